@@ -1,0 +1,95 @@
+"""What the engine asks for: an answer to a call's request, or a record to keep."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.events import OfferId, Origin, Ticket
+from engine.reasons import Reason
+from engine.words import Outcome, Rest, Result
+
+
+@dataclass(frozen=True, slots=True)
+class Ring:
+    call: str
+    offer: OfferId
+    group: str
+    seconds: float
+    ticket: Ticket
+    reason: Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    call: str
+    ticket: Ticket
+    reason: Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    call: str
+    result: Result
+    reason: Reason
+
+
+class CallRecord(NamedTuple):
+    """A call as it now stands. The last record of each call is the only one with a result."""
+
+    id: str
+    origin: Origin
+    flow: str | None
+    group: str | None
+    arrived_at: float
+    rings: int = 0
+    agent: str | None = None
+    answered_at: float | None = None
+    ended_at: float | None = None
+    result: Result | None = None
+    reason: Reason = ()
+
+
+class OfferRecord(NamedTuple):
+    id: OfferId
+    group: str | None
+    offered_at: float
+    reason: Reason
+    answered_at: float | None = None
+    ended_at: float | None = None
+    outcome: Outcome | None = None
+
+
+class MarkRecord(NamedTuple):
+    flow: str
+    group: str
+    number: str
+    agent: str
+
+
+class CountRecord(NamedTuple):
+    flow: str
+    group: str
+    hour: float
+    calls: int
+
+
+class StickyRecord(NamedTuple):
+    flow: str
+    caller: str
+    agent: str
+    talked_at: float
+
+
+class StickyExpired(NamedTuple):
+    flow: str
+    caller: str
+
+
+class RestRecord(NamedTuple):
+    agent: str
+    rest: Rest
+    until: float
+
+
+Answer = Ring | Hold | Finish
+Record = CallRecord | OfferRecord | MarkRecord | CountRecord | StickyRecord | StickyExpired | RestRecord
+Command = Answer | Record

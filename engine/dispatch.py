@@ -1,0 +1,79 @@
+"""What follows by itself from a change or from time passing: above all, freed agents meet waiting calls."""
+
+from engine import waiting
+from engine.floor import Floor
+from engine.memory import Memory
+from engine.model import Agent, Call, Flow
+from engine.plan import Plan
+from engine.routing import Routing
+from engine.words import CallState
+
+STICKY_SWEEP = 60
+"""Seconds between two sweeps for expired sticky callers."""
+
+
+class Dispatcher:
+    def __init__(self, floor: Floor, routing: Routing) -> None:
+        self._floor = floor
+        self._routing = routing
+        floor.agenda.set(floor.memory, floor.now + STICKY_SWEEP)
+
+    def settle(self) -> None:
+        """Go on until no agent is free while a call that they may take is waiting."""
+        floor = self._floor
+        while floor.restaffed:
+            group, _ = floor.restaffed.popitem()
+            for stake in group.stakes:
+                floor.check_staffing(stake.flow)
+                if stake.flow.plan.waiting is None:
+                    for call in list(stake.placed):
+                        waiting.rejoin(floor, call)
+        self._serve_waiting()
+        stranded, floor.stranded = floor.stranded, []
+        for call in stranded:
+            waiting.leave(floor, call)
+            self._routing.route(call)
+        self._serve_waiting()
+
+    def _serve_waiting(self) -> None:
+        floor = self._floor
+        while floor.stirred:
+            floor.stirred = {taker: None for taker in floor.stirred if taker.line and taker.free}
+            if floor.stirred:
+                self._routing.serve(min(taker.line[0] for taker in floor.stirred)[-1])
+
+    def catch_up(self) -> None:
+        """Act on every deadline that has come, the earliest first."""
+        floor = self._floor
+        while (subject := floor.agenda.pop_due(floor.now)) is not None:
+            match subject:
+                case Agent():
+                    subject.rest = None
+                    floor.refresh(subject)
+                case Call() if floor.now >= subject.timeout_at:
+                    self._routing.time_out(subject)
+                case Call() if subject.awaits:
+                    floor.stranded.append(subject)
+                case Call():
+                    waiting.rejoin(floor, subject)
+                case Flow():
+                    for call in list(subject.waiting):
+                        self._routing.desert(call)
+                case Memory():
+                    floor.out += subject.expire(floor.plan, floor.now)
+                    floor.agenda.set(subject, floor.now + STICKY_SWEEP)
+            self.settle()
+
+    def replan(self, plan: Plan) -> None:
+        """Waiting calls step out of their lines while the floor is laid out anew, and keep their turns."""
+        floor = self._floor
+        waiters = [(call, call.awaits) for call in floor.calls.values() if call.state is CallState.WAITING]
+        for call, _ in waiters:
+            waiting.leave(floor, call)
+        floor.lay_out(plan)
+        floor.restaffed.clear()
+        for call, awaits in waiters:
+            if awaits and not (awaits.present and awaits is self._routing.sticky_agent(call)):
+                floor.stranded.append(call)
+            else:
+                waiting.join(floor, call, awaits)

@@ -1,0 +1,144 @@
+"""What the engine can be told. Any of these may come late, twice or out of order."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.plan import Device, Plan
+from engine.words import DeviceState, Outcome, Result, Stage
+
+
+class OfferId(NamedTuple):
+    call: str
+    ring: int
+    """Which of the call's rings this is, from 1."""
+    agent: str
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a call came from. The rules read `number` and `identity`; the rest is for history."""
+
+    number: str
+    identity: str | None = None
+    """The caller's number in its one spelling, or None if it is withheld or not a number."""
+    pbx: str = ""
+    caller: str = ""
+    caller_name: str = ""
+    uniqueid: str = ""
+    linkedid: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """What a call carries so that any router can take it up in its old order."""
+
+    flow: str
+    group: str | None
+    arrived: float
+    stage: Stage
+    counted: bool
+    rung: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A call's own account of itself."""
+
+    call: str
+    origin: Origin
+    age: float = 0
+    ticket: Ticket | None = None
+    rings: int = 0
+    agent: str = ""
+    """Whom its latest ring was for."""
+
+    @property
+    def offer(self) -> OfferId:
+        return OfferId(self.call, self.rings, self.agent)
+
+
+@dataclass(frozen=True, slots=True)
+class CallAsked:
+    """A call wants its next agent. Its latest ring, if it had one, ended as `outcome`."""
+
+    claim: Claim
+    outcome: Outcome = Outcome.NO_ANSWER
+
+
+@dataclass(frozen=True, slots=True)
+class RequestDropped:
+    """A call's request broke off before an answer was acknowledged. The call may well ask again."""
+
+    call: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallerLeft:
+    call: str
+    result: Result = Result.ABANDONED
+
+
+@dataclass(frozen=True, slots=True)
+class OfferDialled:
+    """A ring has begun: one that this engine offered, or one from an earlier router or the plain hunt."""
+
+    claim: Claim
+
+
+@dataclass(frozen=True, slots=True)
+class OfferAnswered:
+    offer: OfferId
+
+
+@dataclass(frozen=True, slots=True)
+class OfferEnded:
+    offer: OfferId
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Surveyed:
+    """Of the calls and offers that a PBX had before `since`, only these are still there."""
+
+    pbx: str
+    since: float
+    calls: Set[str]
+    offers: Set[OfferId]
+
+
+@dataclass(frozen=True, slots=True)
+class DeviceChanged:
+    device: Device
+    state: DeviceState
+
+
+@dataclass(frozen=True, slots=True)
+class Switched:
+    agent: str
+    on: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Replanned:
+    plan: Plan
+
+
+@dataclass(frozen=True, slots=True)
+class TimePassed:
+    """Nothing happened, but the engine's deadline may have come."""
+
+
+Event = (
+    CallAsked
+    | RequestDropped
+    | CallerLeft
+    | OfferDialled
+    | OfferAnswered
+    | OfferEnded
+    | Surveyed
+    | DeviceChanged
+    | Switched
+    | Replanned
+    | TimePassed
+)

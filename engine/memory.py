@@ -1,0 +1,44 @@
+"""What outlasts calls and reloads: marks, this hour's counts and sticky callers."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator
+
+from engine.commands import CountRecord, MarkRecord, StickyExpired, StickyRecord
+from engine.plan import FlowPlan, Plan
+
+KEPT_WHILE_NOT_STICKY = 30 * 86400
+"""How long callers are remembered for a flow that has lost its `sticky`, in case it comes back."""
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.marks: dict[tuple[str, str], MarkRecord] = {}
+        self._counts: dict[str, tuple[float, dict[str, int]]] = {}
+        self._sticky: defaultdict[str, OrderedDict[str, StickyRecord]] = defaultdict(OrderedDict)
+
+    def keep(self, record: MarkRecord | CountRecord | StickyRecord) -> None:
+        """Counts and sticky callers must come oldest first."""
+        match record:
+            case MarkRecord():
+                self.marks[record.flow, record.group] = record
+            case CountRecord():
+                counts = self.counts(record.flow, record.hour)
+                counts[record.group] = record.calls
+                self._counts[record.flow] = (record.hour, counts)
+            case StickyRecord():
+                self._sticky[record.flow][record.caller] = record
+                self._sticky[record.flow].move_to_end(record.caller)
+
+    def counts(self, flow: str, hour: float) -> dict[str, int]:
+        kept = self._counts.get(flow)
+        return kept[1] if kept and kept[0] == hour else {}
+
+    def sticky_agent(self, flow: FlowPlan, caller: str | None, now: float) -> str | None:
+        record = self._sticky[flow.id].get(caller) if flow.sticky and caller else None
+        return record.agent if record and now - record.talked_at <= flow.sticky else None
+
+    def expire(self, plan: Plan, now: float) -> Iterator[StickyExpired]:
+        for flow, callers in self._sticky.items():
+            lifetime = (flow in plan.flows and plan.flows[flow].sticky) or KEPT_WHILE_NOT_STICKY
+            while callers and now - next(iter(callers.values())).talked_at > lifetime:
+                yield StickyExpired(flow, callers.popitem(last=False)[0])

@@ -1,0 +1,89 @@
+"""What the admin has decided: agents, groups and flows. Times are seconds; `NEVER` is no limit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from enum import StrEnum
+from math import inf
+from typing import NamedTuple
+
+NEVER = inf
+
+
+class Device(NamedTuple):
+    """Something on one PBX whose state tells whether an agent's phone is in use."""
+
+    pbx: str
+    name: str
+
+
+class Distribution(StrEnum):
+    CASCADE = "cascade"
+    FAIR = "fair"
+    CUSTOM = "custom"
+
+
+@dataclass(frozen=True, slots=True)
+class AgentPlan:
+    id: str
+    number: str
+    devices: tuple[Device, ...] = ()
+    unwatched: bool = False
+    """Some phone of theirs has no device to watch, so they always count as reachable."""
+    capacity: int = 1
+    wrapup: float = 0
+    ring: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GroupPlan:
+    id: str
+    agents: tuple[str, ...]
+    strategy: str = "equal"
+    ring: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StakePlan:
+    """A group's part in one flow."""
+
+    group: str
+    weight: int = 1
+    """Its share, as a whole number so that the arithmetic is exact."""
+    places: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class FlowPlan:
+    id: str
+    stakes: tuple[StakePlan, ...]
+    distribution: Distribution = Distribution.CASCADE
+    ring: float = 20
+    cooldown: float = 5
+    waiting: float | None = 100
+    """The length of the shared line, or None where callers wait in the groups' places."""
+    max_wait: float = 300
+    overflow_after: float = NEVER
+    unstaffed_wait: float = 60
+    sticky: float = 0
+    sticky_wait: float = 0
+    sticky_only: bool = False
+    priority: int = 0
+
+    @property
+    def has_room(self) -> bool:
+        return bool(self.waiting) or any(stake.places for stake in self.stakes)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    agents: Mapping[str, AgentPlan]
+    groups: Mapping[str, GroupPlan]
+    flows: Mapping[str, FlowPlan]
+    numbers: Mapping[str, str] = field(default_factory=dict)
+    """The flow of each number, in the one spelling that calls also arrive with."""
+    timezone: tzinfo = UTC
+
+    def flow_of(self, dialled: str) -> str | None:
+        """The flow that a number, or a flow's own name, stands for."""
+        return self.numbers.get(dialled) or (dialled if dialled in self.flows else None)

@@ -1,0 +1,53 @@
+"""Why the engine decided as it did: a rule, and the facts that it was applied to."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Rule(Enum):
+    # Which group.
+    CASCADE = "{} is the first open group"
+    FIRST_THIS_HOUR = "{} has had no call this hour"
+    BELOW_SHARE = "{} is furthest below its share, with {} of {} calls this hour"
+    OWN_GROUP = "the call belongs to {}"
+    # Which agent.
+    LOWEST = "{} is the lowest free agent and there is no mark"
+    AFTER_MARK = "{} is the first free agent after the mark at {}"
+    FIRST_LISTED = "{} is the first free agent in the list"
+    STICKY = "{} talked to this caller last"
+    AGAIN = "every free agent has been rung, {} longest ago"
+    FIRST_IN_LINE = "the call was first in line"
+    UNSEEN = "{} was rung without this router's say"
+    # Why it waits.
+    NOBODY_FREE = "no agent who may take the call is free"
+    STICKY_BUSY = "the sticky agent {} is busy"
+    # Why it ends.
+    NO_FLOW = "no flow has the number {}"
+    NO_ROOM = "no agent is free and there is no room to wait"
+    STICKY_ONLY = "only the sticky agent {} may take the call"
+    MAX_WAIT = "the call is past its max_wait of {:g}s"
+    UNSTAFFED = "no agent of the flow has been ON and reachable for {:g}s"
+    TALKED = "{} talked to the caller"
+    PICKED_UP = "somebody picked up the call from {}'s phone"
+    CALLER_LEFT = "the caller hung up"
+    DIALPLAN = "the dialplan ended the call by itself"
+    VANISHED = "the call ended while no router was watching"
+    # A reason that an earlier router has already put in words.
+    ON_RECORD = "{}"
+
+
+class Clause(NamedTuple):
+    rule: Rule
+    facts: tuple[object, ...]
+
+
+Reason = tuple[Clause, ...]
+"""Join reasons with `+`. They become words only when somebody reads them."""
+
+
+def because(rule: Rule, *facts: object) -> Reason:
+    return (Clause(rule, facts),)
+
+
+def in_words(reason: Reason) -> str:
+    return "; ".join(rule.value.format(*facts) for rule, facts in reason)

@@ -1,0 +1,177 @@
+"""The decision: whom a call rings next, or whether it waits or ends. docs/routing.md says it in prose."""
+
+from engine import waiting
+from engine.commands import CountRecord, Hold, MarkRecord, Ring
+from engine.distribution import preference, why_preferred
+from engine.events import OfferId
+from engine.floor import Floor
+from engine.ledger import Ledger
+from engine.model import Agent, Call, Stake
+from engine.reasons import Reason, Rule, because
+from engine.words import Result, Stage
+
+
+class Routing:
+    def __init__(self, floor: Floor, ledger: Ledger) -> None:
+        self._floor = floor
+        self._ledger = ledger
+
+    def route(self, call: Call) -> None:
+        """Answer a call that has just asked, and stands in no line."""
+        begun = call.stage is not Stage.NEW or call.rung
+        if begun and self._floor.now >= call.timeout_at:
+            self.time_out(call)
+        elif call.stage is not Stage.ADMITTED and self._route_sticky(call):
+            return
+        elif call.stage is Stage.ADMITTED or call.rung:
+            self._fall_through(call)
+        else:
+            self._admit(call)
+
+    def serve(self, call: Call) -> None:
+        """Make an offer to a waiting call, now that somebody who may take it is free."""
+        first = because(Rule.FIRST_IN_LINE)
+        if agent := call.awaits:
+            self._offer_sticky(call, agent, first)
+        else:
+            stakes = self._takers(call)
+            if not self._offer_untried(call, stakes, first):
+                self._offer_again(call, stakes, first)
+
+    def time_out(self, call: Call) -> None:
+        self._ledger.finish(call, Result.TIMEOUT, because(Rule.MAX_WAIT, call.flow.plan.max_wait))
+
+    def desert(self, call: Call) -> None:
+        self._ledger.finish(call, Result.UNSTAFFED, because(Rule.UNSTAFFED, call.flow.plan.unstaffed_wait))
+
+    def sticky_agent(self, call: Call) -> Agent | None:
+        floor = self._floor
+        name = floor.memory.sticky_agent(call.flow.plan, call.origin.identity, floor.now)
+        agent = floor.agents.get(name) if name else None
+        return agent if agent and agent.listed and self._stake_with(call, agent) else None
+
+    def _route_sticky(self, call: Call) -> bool:
+        """False if the sticky rules leave the call to be routed like any other."""
+        plan = call.flow.plan
+        if call.rung:
+            if call.stage is Stage.STICKY and plan.sticky_only:
+                self._ledger.finish(call, Result.NO_ANSWER, because(Rule.STICKY_ONLY, next(iter(call.rung))))
+                return True
+        elif agent := self.sticky_agent(call):
+            if agent.free:
+                self._offer_sticky(call, agent)
+                return True
+            if agent.present and self._floor.now < waiting.sticky_until(call):
+                call.stage = Stage.STICKY
+                self._hold(call, because(Rule.STICKY_BUSY, agent.plan.id), agent)
+                return True
+            if plan.sticky_only:
+                self._ledger.finish(call, Result.FULL, because(Rule.STICKY_ONLY, agent.plan.id))
+                return True
+        call.group = None
+        return False
+
+    def _admit(self, call: Call) -> None:
+        flow = call.flow
+        if self._floor.now >= flow.deserted_at:
+            self.desert(call)
+            return
+        open_stakes = [stake for stake in self._preferred(call) if stake.open]
+        staffed = [stake for stake in open_stakes if stake.group.present]
+        chosen = (staffed or open_stakes)[:1]
+        if self._offer_untried(call, chosen):
+            return
+        reason = because(Rule.NOBODY_FREE)
+        if chosen:
+            reason = self._why_group(call, chosen[0]) + reason
+            self._assign(call, chosen[0])
+        elif len(flow.waiting) >= (flow.plan.waiting or 0):
+            self._ledger.finish(call, Result.FULL, because(Rule.NO_ROOM))
+            return
+        call.stage = Stage.ADMITTED
+        self._hold(call, reason)
+
+    def _fall_through(self, call: Call) -> None:
+        call.stage = Stage.ADMITTED
+        stakes = self._takers(call)
+        if self._offer_untried(call, stakes):
+            return
+        if not call.flow.plan.has_room:
+            self._ledger.finish(call, Result.NO_ANSWER if call.rung else Result.FULL, because(Rule.NO_ROOM))
+        elif self._floor.now >= call.flow.deserted_at:
+            self.desert(call)
+        elif not self._offer_again(call, stakes):
+            self._hold(call, because(Rule.NOBODY_FREE))
+
+    def _preferred(self, call: Call) -> list[Stake]:
+        flow = call.flow
+        return [flow.stakes[position] for position in preference(flow.plan, self._floor.counts(flow))]
+
+    def _takers(self, call: Call) -> list[Stake]:
+        """The groups that may take an admitted call: its own, then the rest in the distribution's order."""
+        if sole := waiting.sole_taker(call, self._floor.now):
+            return [sole]
+        return sorted(self._preferred(call), key=lambda stake: stake.plan.group != call.group)
+
+    def _why_group(self, call: Call, stake: Stake) -> Reason:
+        if stake.plan.group == call.group:
+            return because(Rule.OWN_GROUP, call.group)
+        return why_preferred(call.flow.plan, self._floor.counts(call.flow), stake.plan.group)
+
+    def _stake_with(self, call: Call, agent: Agent) -> Stake | None:
+        return next((stake for stake in call.flow.stakes if stake.plan.group in agent.memberships), None)
+
+    def _offer_sticky(self, call: Call, agent: Agent, reason: Reason = ()) -> None:
+        stake = self._stake_with(call, agent)
+        assert stake, "only an agent of one of the flow's groups is sticky"
+        call.stage = Stage.STICKY
+        self._offer(call, stake, agent, reason + because(Rule.STICKY, agent.plan.id))
+
+    def _offer_untried(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
+        for stake in stakes:
+            mark = self._floor.memory.marks.get((call.flow.plan.id, stake.plan.group))
+            if picked := stake.group.strategy.pick(mark, call.rung):
+                name, why = picked
+                self._offer_in_turn(call, stake, name, reason + self._why_group(call, stake) + why)
+                return True
+        return False
+
+    def _offer_again(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
+        """Whoever was rung longest ago: with `in_order`, the top two would otherwise take every retry."""
+        for name in call.rung:
+            agent = self._floor.agents.get(name)
+            for stake in stakes:
+                if agent and agent.free and stake.plan.group in agent.memberships:
+                    self._offer_in_turn(call, stake, name, reason + because(Rule.AGAIN, name))
+                    return True
+        return False
+
+    def _offer_in_turn(self, call: Call, stake: Stake, name: str, reason: Reason) -> None:
+        agent = self._floor.agents[name]
+        call.stage = Stage.ADMITTED
+        self._offer(call, stake, agent, reason)
+        if stake.group.strategy.moves_mark:
+            self._floor.remember(MarkRecord(call.flow.plan.id, stake.plan.group, agent.plan.number, name))
+
+    def _offer(self, call: Call, stake: Stake, agent: Agent, reason: Reason) -> None:
+        offer_id = OfferId(call.id, call.rings + 1, agent.plan.id)
+        self._ledger.begin_offer(call, offer_id, stake.plan.group, reason)
+        self._assign(call, stake)
+        seconds = agent.plan.ring or stake.group.plan.ring or call.flow.plan.ring
+        self._floor.out.append(Ring(call.id, offer_id, stake.plan.group, seconds, call.ticket, reason))
+
+    def _assign(self, call: Call, stake: Stake) -> None:
+        """The first group to give a call an offer or a place keeps it, and counts it."""
+        floor, group = self._floor, stake.plan.group
+        call.group = call.group or group
+        if not call.counted:
+            call.counted = True
+            calls = floor.counts(call.flow).get(group, 0) + 1
+            floor.remember(CountRecord(call.flow.plan.id, group, floor.hour, calls))
+
+    def _hold(self, call: Call, reason: Reason, awaits: Agent | None = None) -> None:
+        if self._floor.now >= call.timeout_at:
+            self.time_out(call)
+        else:
+            waiting.join(self._floor, call, awaits)
+            self._floor.out += Hold(call.id, call.ticket, reason), call.record

@@ -1,0 +1,137 @@
+"""What a call carries in channel variables. The dialplan's other half of this is extensions.conf.j2.
+
+    CALLWHEEL_CALL    uniqueid~when it entered~caller id presentation~number   set once, by the dialplan
+    CALLWHEEL_TICKET  flow~group~arrival~stage~counted~agent+agent+…           set by the router
+    CALLWHEEL_RINGS   how many rings it has had                                set by whoever picks an agent
+    CALLWHEEL_AGENT   whom the latest of them was for
+
+A call's claim is these four, joined by `|`. It goes to the router with each request and each ring.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from hashlib import blake2b
+from math import isfinite
+
+from engine.events import Claim, Origin, Ticket
+from engine.words import Stage
+
+CONTEXT = "callwheel"
+DIRECTORY_CONTEXT = "callwheel-directory"
+USER_EVENT = "callwheel"
+SWITCH = "Custom:callwheel-"
+SWITCH_STATES = {True: "NOT_INUSE", False: "UNAVAILABLE"}
+
+WATCHDOG = 2
+"""Seconds that the dialplan gives the router to answer a request, or to begin holding it."""
+
+MAX_RUNG = 340
+"""Characters of a ticket that may name the agents rung, since AMI lists 511 of a variable at most."""
+
+RESTRICTED = 0x20
+"""The bit of a caller id's presentation that says "withheld"."""
+
+
+class Variable(StrEnum):
+    CALL = "CALLWHEEL_CALL"
+    TICKET = "CALLWHEEL_TICKET"
+    RINGS = "CALLWHEEL_RINGS"
+    AGENT = "CALLWHEEL_AGENT"
+    NEXT = "CALLWHEEL_NEXT"
+    """The Step at which the dialplan goes on after a request."""
+    DIAL = "CALLWHEEL_DIAL"
+    SECONDS = "CALLWHEEL_SECONDS"
+    OPTIONS = "CALLWHEEL_OPTIONS"
+    HEARS = "CALLWHEEL_HEARS"
+    """Dial's option for what the caller hears: `r` for ringing, and `m` for music once they have waited."""
+    RESULT = "CALLWHEEL_RESULT"
+
+
+CLAIM = (Variable.CALL, Variable.TICKET, Variable.RINGS, Variable.AGENT)
+
+
+class Step(StrEnum):
+    """Labels in the dialplan."""
+
+    CONTACTS = "contacts"
+    RING = "ring"
+    RETURN = "return"
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """How to ring one agent."""
+
+    dial: str
+    endpoint: bool = False
+    """Whether `dial` is a PJSIP endpoint, all of whose contacts ring."""
+    confirm: bool = False
+
+    @property
+    def step(self) -> Step:
+        return Step.CONTACTS if self.endpoint else Step.RING
+
+    @property
+    def options(self) -> str:
+        return "U(callwheel-confirm)" if self.confirm else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Party:
+    """What Asterisk itself says of a caller's channel."""
+
+    uniqueid: str
+    linkedid: str
+    number: str
+    name: str
+
+
+def write_ticket(ticket: Ticket) -> str:
+    rung = "+".join(ticket.rung)
+    if len(rung) > MAX_RUNG:
+        rung = rung[-MAX_RUNG - 1 :].partition("+")[2]
+    return f"{ticket.flow}~{ticket.group or ''}~{ticket.arrived!r}~{ticket.stage}~{ticket.counted:d}~{rung}"
+
+
+def read_ticket(text: str) -> Ticket | None:
+    """None if there is no ticket or it is damaged: the call is then routed from the start."""
+    try:
+        flow, group, arrived, stage, counted, rung = text.split("~")
+        agents = tuple(filter(None, rung.split("+")))
+        return Ticket(flow, group or None, finite(arrived), Stage(stage), counted == "1", agents)
+    except ValueError:
+        return None
+
+
+def finite(text: str) -> float:
+    if not isfinite(value := float(text)):
+        raise ValueError(f"{text!r} is no time")
+    return value
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimReader:
+    pbx: str
+    spell: Callable[[str], str | None]
+    """Gives a phone number's one spelling, or None for anything else."""
+
+    def read(self, text: str, party: Party, pbx_time: float | None = None) -> Claim:
+        """Raises ValueError if the text is no claim."""
+        call, ticket, rings, agent = text.split("|")
+        _, entered, presentation, dialled = call.rsplit("~", 3)
+        identity = None if int(presentation) & RESTRICTED else self.spell(party.number)
+        origin = Origin(
+            self.spell(dialled) or dialled,
+            identity,
+            self.pbx,
+            party.number,
+            party.name,
+            party.uniqueid,
+            party.linkedid,
+        )
+        name = blake2b(f"{self.pbx}~{call}".encode(), digest_size=8).hexdigest()
+        age = max(0, pbx_time - finite(entered)) if pbx_time else 0
+        if not 0 <= int(rings) < 1 << 30:
+            raise ValueError(f"{rings} is no count of rings")
+        return Claim(name, origin, age, read_ticket(ticket), int(rings), agent)

@@ -1,0 +1,116 @@
+"""One FastAGI connection: Asterisk's headers, and then our commands, one at a time."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import cast
+
+MAX_HEADERS = 16384
+MAX_LINE = 2047
+"""Older versions of Asterisk read whatever is beyond this as another command."""
+HEADER_TIME = 3.0
+
+OnReply = Callable[[str], None]
+
+
+def command(verb: str, *arguments: str) -> bytes:
+    if any(character in argument for argument in arguments for character in "\r\n\0"):
+        raise ValueError("an AGI argument cannot hold a line break or a NUL")
+    quoted = ['"' + argument.replace("\\", "\\\\").replace('"', '\\"') + '"' for argument in arguments]
+    line = (" ".join([verb, *quoted]) + "\n").encode()
+    if len(line) > MAX_LINE:
+        raise ValueError(f"an AGI command cannot be longer than {MAX_LINE} bytes")
+    return line
+
+
+def read_headers(block: bytes) -> dict[str, str]:
+    """A caller's name comes as the network sent it, so it may be in any encoding, or cut short."""
+    lines = block.decode(errors="replace").split("\n")
+    return {name: value for name, _, value in (line.partition(": ") for line in lines)}
+
+
+class Session(asyncio.Protocol):
+    """Anything but a `200` reply to the command in flight breaks the session off.
+
+    That covers the unasked `HANGUP`, 511 on a dead channel and 520's usage text alike.
+    """
+
+    _transport: asyncio.Transport
+
+    def __init__(self, on_headers: Callable[["Session"], None]) -> None:
+        self.headers: dict[str, str] = {}
+        self.on_broken: Callable[[], None] | None = None
+        self.closed = False
+        self._on_headers = on_headers
+        self._buffer = b""
+        self._queue: deque[tuple[bytes, OnReply | None]] = deque()
+        """The first command is in flight."""
+        self._concluding = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._deadline = asyncio.get_running_loop().call_later(HEADER_TIME, self.close)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.close()
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer += data
+        if len(self._buffer) > MAX_HEADERS:
+            self.close()
+        elif self.headers:
+            self._read_replies()
+        elif b"\n\n" in self._buffer:
+            block, _, self._buffer = self._buffer.partition(b"\n\n")
+            self._deadline.cancel()
+            self.headers = read_headers(block)
+            if self._buffer:
+                # Its HANGUP is here already: the request sat in the backlog until Asterisk gave up on it.
+                self.close()
+            else:
+                self._on_headers(self)
+
+    def _read_replies(self) -> None:
+        *lines, self._buffer = self._buffer.split(b"\n")
+        for line in lines:
+            if self.closed or not self._queue or not line.startswith(b"200 "):
+                self.close()
+                return
+            _, on_reply = self._queue.popleft()
+            if self._queue:
+                self._write()
+            elif self._concluding:
+                self.on_broken = None
+                self.close()
+            if on_reply:
+                on_reply(line[4:].decode(errors="replace"))
+
+    def send(self, line: bytes, on_reply: OnReply | None = None) -> None:
+        if not self.closed:
+            self._queue.append((line, on_reply))
+            if len(self._queue) == 1:
+                self._write()
+
+    def conclude(self, line: bytes, on_reply: OnReply | None = None) -> None:
+        """Send a last command, in place of any that have not gone out yet."""
+        while len(self._queue) > 1:
+            self._queue.pop()
+        self._concluding = True
+        self.send(line, on_reply)
+
+    def _write(self) -> None:
+        if self._transport.is_closing():
+            return
+        self._transport.write(self._queue[0][0])
+        if self._concluding and len(self._queue) == 1:
+            # With our side shut, Asterisk replies and goes on at once, without waiting for us to read it.
+            self._transport.write_eof()
+
+    def close(self) -> None:
+        if not self.closed:
+            self.closed = True
+            self._deadline.cancel()
+            self._transport.close()
+            on_broken, self.on_broken = self.on_broken, None
+            if on_broken:
+                on_broken()

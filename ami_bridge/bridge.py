@@ -1,0 +1,91 @@
+"""Stays logged in to one PBX: a full resync at each login, and a growing pause between failures."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import structlog
+
+from ami_bridge.link import Link, LinkError, Refused
+from ami_bridge.session import Listener, Session
+
+log = structlog.get_logger()
+
+FIRST_PAUSE = 0.05
+LONGEST_PAUSE = 1.0
+PAUSE_AFTER_REFUSAL = 5.0
+RECONCILE_EVERY = 10.0
+
+
+@dataclass(frozen=True)
+class Login:
+    address: tuple[str, int]
+    username: str
+    secret: str = field(repr=False)
+
+
+class Bridge:
+    def __init__(
+        self,
+        login: Login,
+        listener: Listener,
+        on_step: Callable[[Session, set[str]], None],
+        on_loss: Callable[[], None],
+    ) -> None:
+        self._login = login
+        self._listener = listener
+        self._on_step = on_step
+        self._on_loss = on_loss
+        self._link: Link | None = None
+        self._session: Session | None = None
+        self._trouble = "not connected yet"
+
+    @property
+    def session(self) -> Session | None:
+        """None unless we are in step with the PBX at this instant."""
+        return self._session if self._session and self._session.link.alive else None
+
+    @property
+    def trouble(self) -> str | None:
+        if self.session:
+            return None
+        return self._session.link.ended.result() if self._session else self._trouble
+
+    def use(self, login: Login) -> None:
+        changed, self._login = login != self._login, login
+        if changed and self._link:
+            self._link.end("the PBX's address or login has changed")
+
+    async def run(self) -> None:
+        pause = FIRST_PAUSE
+        while True:
+            try:
+                await self._stay()
+            except LinkError as error:
+                if self._session or str(error) != self._trouble:
+                    log.error("out of step with the PBX", pbx=self._listener.claims.pbx, why=str(error))
+                self._trouble = str(error)
+                longest = PAUSE_AFTER_REFUSAL if isinstance(error, Refused) else LONGEST_PAUSE
+                pause = FIRST_PAUSE if self._session else min(2 * pause, longest)
+            finally:
+                self._session = None
+                if self._link:
+                    self._link.end(self._trouble)
+            await asyncio.sleep(pause)
+
+    async def _stay(self) -> None:
+        login = self._login
+        link = self._link = await Link.open(login.address)
+        session = Session(link, self._listener)
+        await link.log_in(login.username, login.secret)
+        waiting = await session.resync()
+        await session.rewatch()  # The file may have been reloaded meanwhile.
+        self._session = session
+        link.ended.add_done_callback(lambda _: self._on_loss())
+        log.info("in step with the PBX", pbx=self._listener.claims.pbx, waiting=len(waiting))
+        self._on_step(session, waiting)
+        while True:
+            with suppress(TimeoutError):
+                raise LinkError(await asyncio.wait_for(asyncio.shield(link.ended), RECONCILE_EVERY))
+            await session.reconcile()

@@ -1,0 +1,190 @@
+"""Follows each ring through Asterisk's channels, to say when it is answered and when its agent is let go.
+
+The dialplan announces a ring with a UserEvent on the caller's channel; that channel's next DialBegins
+are its legs. A Local leg stands for whichever phone answers behind it, so a talk follows that phone: it
+survives the Local channel being optimised away, and ends when the agent transfers the caller.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ami_bridge.link import Message
+from asterisk_conf.channel import ClaimReader, Party
+from engine.events import CallerLeft, Claim, Event, OfferAnswered, OfferDialled, OfferEnded, OfferId
+from engine.words import Outcome, Result
+
+REMEMBERED_HANGUPS = 5000
+
+OUTCOMES = {
+    "NOANSWER": Outcome.NO_ANSWER,
+    "BUSY": Outcome.REFUSED,
+    "CHANUNAVAIL": Outcome.UNREACHABLE,
+    "CONGESTION": Outcome.UNREACHABLE,
+}
+"""By the last DialEnd before the last leg hung up. With any other, the caller's side ended the ring."""
+
+
+class Channel(NamedTuple):
+    uniqueid: str
+    name: str
+
+    @property
+    def far_end(self) -> str | None:
+        """The name of a Local channel's other half, which does the dialling."""
+        return self.name[:-1] + "2" if self.name.startswith("Local/") and self.name.endswith(";1") else None
+
+
+@dataclass(eq=False)
+class Ringing:
+    offer: OfferId
+    caller: str
+    legs: set[str] = field(default_factory=set)
+    status: str = ""
+    answered: Channel | None = None
+    answered_behind: dict[str | None, Channel] = field(default_factory=dict)
+    """Who first answered each far end."""
+    cancelled_by: str = ""
+    """The name of the channel whose leg was cancelled last."""
+    talking: bool = False
+    over: bool = False
+    followed: list[str] = field(default_factory=list)
+
+    @property
+    def agents_channel(self) -> Channel | None:
+        channel = self.answered
+        while channel and channel.far_end in self.answered_behind:
+            channel = self.answered_behind[channel.far_end]
+        return channel
+
+
+def party_of(message: Message) -> Party:
+    number, name = (
+        "" if (value := message.get(key, "")) == "<unknown>" else value for key in ("CallerIDNum", "CallerIDName")
+    )
+    return Party(message["Uniqueid"], message["Linkedid"], number, name)
+
+
+class Legs:
+    def __init__(self, claims: Callable[[], ClaimReader], tell: Callable[[Event], None]) -> None:
+        self._claims = claims
+        self._tell = tell
+        self.calls: dict[str, str] = {}
+        """The call on each caller's channel."""
+        self.rings: dict[str, Ringing] = {}
+        """The latest ring on each caller's channel."""
+        self._followed: dict[str, Ringing] = {}
+        """By the uniqueid of each leg, and the name of each far end."""
+        self.hung_up: OrderedDict[str, None] = OrderedDict()
+
+    def follow_call(self, claim: Claim) -> None:
+        channel = claim.origin.uniqueid
+        earlier = self.calls.get(channel, claim.call)
+        self.calls[channel] = claim.call
+        if earlier != claim.call:
+            self._tell(CallerLeft(earlier))
+
+    def follow_ring(self, claim: Claim) -> Ringing:
+        self.follow_call(claim)
+        caller = claim.origin.uniqueid
+        earlier = self.rings.get(caller)
+        if earlier and earlier.offer == claim.offer:
+            return earlier
+        if earlier and not earlier.legs:
+            self.end(earlier, Outcome.UNREACHABLE)
+        ring = self.rings[caller] = Ringing(claim.offer, caller)
+        self._tell(OfferDialled(claim))
+        return ring
+
+    def follow_leg(self, ring: Ringing, channel: Channel) -> None:
+        for key in filter(None, (channel.uniqueid, channel.far_end)):
+            self._followed[key] = ring
+            ring.followed.append(key)
+
+    def talk(self, ring: Ringing) -> None:
+        if ring.answered and not ring.talking and not ring.over:
+            ring.talking = True
+            self._tell(OfferAnswered(ring.offer))
+
+    def end(self, ring: Ringing, outcome: Outcome) -> None:
+        if not ring.over:
+            self.forget(ring)
+            self._tell(OfferEnded(ring.offer, outcome))
+
+    def forget(self, ring: Ringing) -> None:
+        ring.over = True
+        for key in ring.followed:
+            self._followed.pop(key, None)
+
+    @property
+    def live(self) -> set[Ringing]:
+        return {ring for ring in (*self.rings.values(), *self._followed.values()) if not ring.over}
+
+    def user_event(self, message: Message) -> None:
+        claim = self._claims().read(message["Claim"], party_of(message))
+        if "Ended" not in message:
+            self.follow_ring(claim)
+            return
+        if (ring := self.rings.get(claim.origin.uniqueid)) and not ring.legs:
+            self.end(ring, Outcome.UNREACHABLE)
+        self._tell(CallerLeft(claim.call, Result(message["Ended"])))
+
+    def dial_begin(self, message: Message) -> None:
+        leg = Channel(message["DestUniqueid"], message["DestChannel"])
+        ring = self._ring_of_dialler(message)
+        if ring is None or ring.talking:
+            return
+        if ring.cancelled_by == message["Channel"]:
+            # A pickup shows as the ringing leg being cancelled and another taking its place.
+            self.end(ring, Outcome.PICKED_UP)
+            return
+        if message["Uniqueid"] == ring.caller:
+            ring.legs.add(leg.uniqueid)
+        self.follow_leg(ring, leg)
+
+    def _ring_of_dialler(self, message: Message) -> Ringing | None:
+        """The dialler is a caller's channel, or the far end of a Local leg. An Originate has none."""
+        ring = self.rings.get(message.get("Uniqueid", "")) or self._followed.get(message.get("Channel", ""))
+        return None if ring is None or ring.over else ring
+
+    def dial_end(self, message: Message) -> None:
+        """With a confirm key, ANSWER comes only after the key. A refused 302 gives CANCEL and then BUSY."""
+        leg, status = Channel(message["DestUniqueid"], message["DestChannel"]), message["DialStatus"]
+        ring = self._ring_of_dialler(message)
+        if ring is None:
+            return
+        ring.cancelled_by = message["Channel"] if status == "CANCEL" else ""
+        if message["Uniqueid"] == ring.caller:
+            if leg.uniqueid in ring.legs and not ring.answered:
+                ring.status = status
+                ring.answered = leg if status == "ANSWER" else None
+        elif status == "ANSWER":
+            ring.answered_behind.setdefault(message["Channel"], leg)
+            self.follow_leg(ring, leg)
+
+    def bridge_enter(self, message: Message) -> None:
+        channel = message["Uniqueid"]
+        ring = self.rings.get(channel) or self._followed.get(channel)
+        if ring and message["BridgeNumChannels"] != "1" and (channel == ring.caller or channel in ring.legs):
+            self.talk(ring)
+
+    def hangup(self, message: Message) -> None:
+        channel = message["Uniqueid"]
+        self.hung_up[channel] = None
+        if len(self.hung_up) > REMEMBERED_HANGUPS:
+            self.hung_up.popitem(last=False)
+        if ring := self._followed.get(channel):
+            self._leg_gone(ring, channel)
+        if call := self.calls.pop(channel, None):
+            self._tell(CallerLeft(call))
+            if (ring := self.rings.pop(channel, None)) and not ring.legs and not ring.answered:
+                self.end(ring, Outcome.CANCELLED)
+
+    def _leg_gone(self, ring: Ringing, channel: str) -> None:
+        ring.legs.discard(channel)
+        agents = ring.agents_channel
+        if agents and agents.uniqueid == channel:
+            self.end(ring, Outcome.TALKED if ring.talking else Outcome.CANCELLED)
+        elif not agents and not ring.legs:
+            self.end(ring, OUTCOMES.get(ring.status, Outcome.CANCELLED))

@@ -1,0 +1,177 @@
+"""One AMI connection, on panoramisk's protocol and messages.
+
+panoramisk's Manager is left out: it reconnects by itself and sends unanswered actions again, and its
+futures may never resolve. Here every action has a deadline, and a link that has ended stays ended.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import structlog
+from panoramisk.actions import Action
+from panoramisk.ami_protocol import AMIProtocol
+
+log = structlog.get_logger()
+
+CONNECT_TIME = 3.0
+ACTION_TIME = 10.0
+PING_EVERY = 0.5
+SILENCE = 2.5
+"""Seconds without a byte, pings notwithstanding, after which the link counts as dead."""
+STALL = 1.5
+"""If this process itself stood still for so long, what it knows is stale and it must start afresh."""
+MAX_MESSAGE = 1 << 20
+
+Message = Mapping[str, Any]
+"""Header names are matched in any case. A header that is repeated has a list of values."""
+
+
+class LinkError(Exception):
+    """Its text is for the admin, and never holds the secret."""
+
+
+class Refused(LinkError):
+    """Asterisk answered an action with an error. The link is still good."""
+
+
+@dataclass
+class Pending:
+    name: str
+    deadline: float
+    future: asyncio.Future[list[Message]]
+    on_reply: Callable[[list[Message]], None] | None
+    messages: list[Message] = field(default_factory=list)
+
+
+class Link(AMIProtocol):  # type: ignore[misc]
+    encoding = "utf-8"
+
+    def __init__(self, watchful: bool) -> None:
+        """A watchful link ends as soon as what it has heard may be out of date."""
+        self._watchful = watchful
+        self.on_event: Callable[[Message], None] = lambda _: None
+        self._loop = asyncio.get_running_loop()
+        self._pending: dict[str, Pending] = {}
+        self._partial = b""
+        self._heard_at = self._beat_at = self._loop.time()
+        self._pinging = False
+        self.ended: asyncio.Future[str] = self._loop.create_future()
+        """Why the link ended."""
+
+    @classmethod
+    async def open(cls, address: tuple[str, int], watchful: bool = True) -> Self:
+        try:
+            async with asyncio.timeout(CONNECT_TIME):
+                _, link = await asyncio.get_running_loop().create_connection(lambda: cls(watchful), *address)
+        except OSError as error:
+            raise LinkError(
+                f"cannot connect to AMI at {address[0]}:{address[1]} ({error.strerror or 'timed out'}): "
+                "is Asterisk running, with enabled = yes in manager.conf?"
+            ) from None
+        return link
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._beat = self._loop.call_later(PING_EVERY, self._heartbeat)
+
+    async def log_in(self, username: str, secret: str) -> None:
+        try:
+            await self.ask("Login", Username=username, Secret=secret, Events="on")
+        except Refused:
+            raise Refused(
+                f"Asterisk refused the AMI login of {username!r}: wrong secret, or manager.conf does not "
+                "include callwheel_manager.conf, or its permit lines leave out this machine"
+            ) from None
+        self._pinging = self._watchful
+
+    def ask(
+        self, name: str, on_reply: Callable[[list[Message]], None] | None = None, /, **headers: str
+    ) -> asyncio.Future[list[Message]]:
+        """Send an action. Its reply is the response, followed by the items of a list if it starts one.
+
+        `on_reply` runs in the order of the wire, before any later event; an awaiting task runs after them.
+        """
+        if any("\r" in value or "\n" in value for value in headers.values()):
+            raise ValueError("an AMI header cannot hold a line break")
+        action = Action(headers, Action=name)
+        future: asyncio.Future[list[Message]] = action.future
+        # Whoever does not await the reply hears of a failure when the link ends.
+        future.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if self.ended.done():
+            future.set_exception(LinkError(self.ended.result()))
+        else:
+            self._pending[action.id] = Pending(name, self._loop.time() + ACTION_TIME, future, on_reply)
+            self.transport.write(str(action).encode())
+        return future
+
+    @property
+    def alive(self) -> bool:
+        if self._watchful and self._loop.time() - self._beat_at > PING_EVERY + STALL:
+            self.end("the router was paused, so what it knew is stale")
+        return not self.ended.done()
+
+    def end(self, why: str) -> None:
+        if self.ended.done():
+            return
+        self.ended.set_result(why)
+        self._beat.cancel()
+        self.transport.abort()
+        for pending in self._pending.values():
+            if not pending.future.done():
+                pending.future.set_exception(LinkError(why))
+        self._pending.clear()
+
+    def _heartbeat(self) -> None:
+        if not self.alive:
+            return
+        now = self._beat_at = self._loop.time()
+        self._beat = self._loop.call_later(PING_EVERY, self._heartbeat)
+        oldest = next(iter(self._pending.values()), None)
+        if oldest and now > oldest.deadline:
+            self.end(f"AMI did not answer {oldest.name} within {ACTION_TIME:g}s")
+        elif self._pinging and now - self._heard_at > SILENCE:
+            self.end(f"AMI has been silent for {SILENCE:g}s")
+        elif self._pinging:
+            self.ask("Ping")
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.end("Asterisk closed the AMI connection")
+
+    def data_received(self, data: bytes) -> None:
+        """panoramisk is given whole messages only, since it loses a character split across packets."""
+        self._heard_at = self._loop.time()
+        whole, gap, self._partial = (self._partial + data).rpartition(b"\r\n\r\n")
+        if len(self._partial) > MAX_MESSAGE:
+            self.end("what answers at this address is not AMI")
+        elif gap and self.alive:
+            super().data_received(whole + gap)
+
+    def handle_message(self, message: Message) -> None:
+        if self.ended.done():
+            return
+        try:
+            if pending := self._pending.get(message.get("ActionID", "")):
+                self._collect(pending, message)
+            elif "Event" in message:
+                self.on_event(message)
+        except Exception:
+            log.exception("AMI message skipped", kind=message.get("Event"))
+
+    def _collect(self, pending: Pending, message: Message) -> None:
+        in_list = message.get("EventList", "item" if pending.messages else None)
+        if in_list != "Complete":
+            pending.messages.append(message)
+        if in_list in ("start", "item") and message.get("Response") != "Error":
+            return
+        del self._pending[message["ActionID"]]
+        if message.get("Response") == "Error":
+            refusal = Refused(f"Asterisk refused the AMI action {pending.name}: {message.get('Message')}")
+            if not pending.future.done():
+                pending.future.set_exception(refusal)
+            return
+        if not pending.future.done():
+            pending.future.set_result(pending.messages)
+        if pending.on_reply:
+            pending.on_reply(pending.messages)

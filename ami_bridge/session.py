@@ -1,0 +1,172 @@
+"""One login to a PBX: getting in step with it, staying so, and sorting its events."""
+
+import asyncio
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import Protocol
+
+from ami_bridge.legs import Legs
+from ami_bridge.link import Link, LinkError, Message, Refused
+from ami_bridge.mirror import Mirror, Switches
+from ami_bridge.phones import Phones
+from ami_bridge.survey import VARIABLES, Survey
+from asterisk_conf.channel import DIRECTORY_CONTEXT, SWITCH, USER_EVENT, ClaimReader
+from engine.events import Event
+from engine.words import DeviceState
+
+BOOT_TIME = 10.0
+PROBE_TIME = 3.0
+PROBE_DEVICE = "Custom:callwheel.probe"
+BATCH = 100
+"""Queries in flight at once, so that events are never stuck behind thousands of replies."""
+RECHECKED = 500
+"""How many switches, and how many phones besides the busy ones, each reconciling queries again."""
+IN_FLIGHT = 1.0
+"""Time for the events that were under way when a list was taken to arrive."""
+
+
+class Listener(Protocol):
+    """The router's side of one PBX."""
+
+    @property
+    def claims(self) -> ClaimReader: ...
+
+    @property
+    def switches(self) -> Switches: ...
+
+    @property
+    def agents(self) -> Collection[str]: ...
+
+    @property
+    def devices(self) -> Collection[str]: ...
+
+    def tell(self, event: Event) -> None: ...
+
+
+class Session:
+    def __init__(self, link: Link, listener: Listener) -> None:
+        self.link = link
+        self._listener = listener
+        pbx = listener.claims.pbx
+        self.legs = Legs(lambda: listener.claims, listener.tell)
+        self.mirror = Mirror(pbx, link, listener.switches)
+        self._phones = Phones(pbx, link, listener.tell)
+        self._rounds = 0
+        self._awaited: dict[str, asyncio.Event] = {"FullyBooted": asyncio.Event()}
+        self._handlers: dict[str, Callable[[Message], None]] = {
+            "BridgeEnter": self.legs.bridge_enter,
+            "DeviceStateChange": self._device_changed,
+            "DialBegin": self.legs.dial_begin,
+            "DialEnd": self.legs.dial_end,
+            "ExtensionStatus": self._phones.hint_changed,
+            "Hangup": self.legs.hangup,
+            "UserEvent": self._user_event,
+        }
+        link.on_event = self._sort
+
+    def _sort(self, message: Message) -> None:
+        name = message["Event"]
+        if awaited := self._awaited.pop(name, None):
+            awaited.set()
+        if handler := self._handlers.get(name):
+            handler(message)
+
+    def _device_changed(self, message: Message) -> None:
+        device, state = message["Device"], message["State"]
+        if device.startswith(SWITCH):
+            self.mirror.changed(device.removeprefix(SWITCH), state)
+        else:
+            self._phones.device_changed(device, state)
+
+    def _user_event(self, message: Message) -> None:
+        if message["UserEvent"] == USER_EVENT and "Claim" in message:
+            self.legs.user_event(message)
+
+    async def resync(self) -> set[str]:
+        """Learn everything afresh. Returns the calls that are waiting to be served."""
+        await self._expect_events(BOOT_TIME)
+        await self._probe()
+        await self.rewatch()
+        since = time.time()
+        survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
+        return survey.waiting
+
+    async def rewatch(self) -> None:
+        await self._query(self.mirror.query, self.mirror.watch(self._listener.agents))
+        await self._query(self._phones.query, self._phones.watch(self._listener.devices))
+
+    async def reconcile(self) -> None:
+        """Make up for any event that went missing."""
+        since = time.time() - IN_FLIGHT
+        survey = await self._survey()
+        await asyncio.sleep(IN_FLIGHT)
+        if not self.link.alive:
+            return
+        self._listener.tell(survey.conclude(since))
+        busy = [name for name, state in self._phones.states.items() if state is DeviceState.BUSY]
+        await self._query(self._phones.query, list({*busy, *self._next_few(self._phones.states)}))
+        await self._query(self.mirror.query, self._next_few(self.mirror.shown))
+        self._rounds += 1
+
+    def call_dialplan(self, exten: str) -> asyncio.Future[list[Message]]:
+        """Run one of our own extensions. It never answers, so the other half of the call is never made."""
+        return self.link.ask(
+            "Originate",
+            Channel=f"Local/{exten}@{DIRECTORY_CONTEXT}/n",
+            Context=DIRECTORY_CONTEXT,
+            Exten=exten,
+            Priority="1",
+            Timeout="120000",
+            Async="true",
+        )
+
+    def _next_few(self, names: Iterable[str]) -> Sequence[str]:
+        listed = list(names)
+        slices = len(listed) // RECHECKED + 1
+        return listed[self._rounds % slices :: slices]
+
+    @staticmethod
+    async def _query(ask: Callable[[str], asyncio.Future[list[Message]]], names: Sequence[str]) -> None:
+        for start in range(0, len(names), BATCH):
+            await asyncio.gather(*map(ask, names[start : start + BATCH]))
+
+    async def _survey(self, at_once: Callable[[Survey], None] | None = None) -> Survey:
+        surveys: list[Survey] = []
+
+        def adopt(reply: list[Message]) -> None:
+            survey = Survey(reply[1:], self._listener.claims, self.legs)
+            survey.adopt()
+            if at_once:
+                at_once(survey)
+            surveys.append(survey)
+
+        await self.link.ask("Status", adopt, Variables=VARIABLES)
+        if not surveys:
+            raise LinkError("Asterisk's list of channels could not be read")
+        return surveys[0]
+
+    async def _probe(self) -> None:
+        """A read class or a filter hides events without a word, so cause each kind and see it arrive."""
+        self._awaited = {"DeviceStateChange": asyncio.Event()}
+        for state in ("INUSE", "NOT_INUSE"):
+            await self.link.ask("Setvar", Variable=f"DEVICE_STATE({PROBE_DEVICE})", Value=state)
+        await self._expect_events(PROBE_TIME)
+        self._awaited = {name: asyncio.Event() for name in ("UserEvent", "DialBegin", "DialEnd", "Hangup")}
+        # It is refused while the dialplan is not included, and then no call can come either.
+        with suppress(Refused):
+            await self.call_dialplan("probe")
+            await self._expect_events(PROBE_TIME)
+        self._awaited = {}
+
+    async def _expect_events(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                for awaited in list(self._awaited.values()):
+                    await awaited.wait()
+        if self._awaited:
+            raise LinkError(
+                f"Asterisk sends no {' or '.join(self._awaited)} events: the AMI user needs the read classes "
+                "call, user and system, and the eventfilter of callwheel_manager.conf; and Asterisk needs "
+                "res_manager_devicestate.so, func_devstate.so and app_userevent.so"
+            )

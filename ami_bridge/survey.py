@@ -1,0 +1,112 @@
+"""Reads the calls in progress, and their legs, from a list of all of Asterisk's channels."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ami_bridge.legs import Channel, Legs, Ringing, party_of
+from ami_bridge.link import Message
+from asterisk_conf.channel import CLAIM, CONTEXT, ClaimReader, Step, Variable
+from engine.events import Claim, Surveyed
+
+PEER = "DIALEDPEERNAME"
+"""Dial sets it, on the channel that dialled, to the name of the leg that answered."""
+
+VARIABLES = ",".join([*CLAIM, Variable.NEXT, PEER])
+
+
+def variables_of(status: Message) -> dict[str, str]:
+    items = (item.partition("=") for item in status.get("Variable", ()))
+    return {name: value for name, _, value in items if value != "(null)"}
+
+
+def channel_of(status: Message) -> Channel:
+    return Channel(status["Uniqueid"], status["Channel"])
+
+
+class Survey:
+    def __init__(self, statuses: Sequence[Message], claims: ClaimReader, legs: Legs) -> None:
+        self._pbx = claims.pbx
+        self._legs = legs
+        self._by_name = {status["Channel"]: status for status in statuses}
+        self._present = {status["Uniqueid"] for status in statuses}
+        self._by_journey: defaultdict[str, list[Message]] = defaultdict(list)
+        for status in statuses:
+            self._by_journey[status["Linkedid"]].append(status)
+        self._callers = list(self._read_callers(claims))
+        self._followed_then = dict(legs.calls), legs.live
+
+    def _read_callers(self, claims: ClaimReader) -> Iterator[tuple[Claim, Message, bool]]:
+        for status in self._by_name.values():
+            if status["Context"] == CONTEXT and status["Uniqueid"] not in self._legs.hung_up:
+                variables = variables_of(status)
+                try:
+                    claim = claims.read("|".join(variables.get(name, "") for name in CLAIM), party_of(status))
+                except ValueError:
+                    continue  # It is at the subroutine's first line, and has yet to ask.
+                yield claim, status, variables.get(Variable.NEXT) in (Step.CONTACTS, Step.RING)
+
+    @property
+    def waiting(self) -> set[str]:
+        """The calls that are not ringing or talking, and so will ask again."""
+        return {claim.call for claim, _, dialling in self._callers if not dialling}
+
+    def adopt(self) -> None:
+        """Follow every call and ring that began while we were not listening."""
+        for claim, status, dialling in self._callers:
+            self._legs.follow_call(claim)
+            followed = self._legs.rings.get(claim.origin.uniqueid)
+            if dialling and not (followed and followed.offer == claim.offer):
+                self._adopt_ring(claim, status)
+
+    def _adopt_ring(self, claim: Claim, caller: Message) -> None:
+        legs = self._legs
+        others = [status for status in self._by_journey[caller["Linkedid"]] if status is not caller]
+        if not caller.get("BridgeID"):
+            ringing = [status for status in others if is_leg(status)]
+            if ringing:
+                ring = legs.follow_ring(claim)
+                for status in ringing:
+                    ring.legs.add(status["Uniqueid"])
+                    legs.follow_leg(ring, channel_of(status))
+        elif agents := self._agents_channel(caller):
+            ring = legs.follow_ring(claim)
+            ring.answered = channel_of(agents)
+            ring.legs.add(agents["Uniqueid"])
+            legs.follow_leg(ring, ring.answered)
+            legs.talk(ring)
+
+    def _agents_channel(self, dialler: Message) -> Message | None:
+        """The phone that answered the dialler, or None if it has since gone, as after a transfer."""
+        name = variables_of(dialler).get(PEER, "")
+        answered = self._by_name.get(name)
+        if answered is None and name.startswith("Local/"):
+            # Optimised away: the phone has taken its place in the bridge.
+            journey = self._by_journey[dialler["Linkedid"]]
+            bridge = dialler.get("BridgeID")
+            return next((one for one in journey if one is not dialler and one.get("BridgeID") == bridge), None)
+        far_end = answered and self._by_name.get(channel_of(answered).far_end or "")
+        return self._agents_channel(far_end) if far_end and variables_of(far_end).get(PEER) else answered
+
+    def conclude(self, since: float) -> Surveyed:
+        """Stop following whatever was followed when the list was taken, but was not on it."""
+        legs = self._legs
+        calls, rings = self._followed_then
+        inside = {claim.origin.uniqueid for claim, _, _ in self._callers}
+        for channel in calls.keys() - self._present:
+            legs.calls.pop(channel, None)
+            legs.rings.pop(channel, None)
+        for ring in rings:
+            if not self._stands(ring, inside):
+                legs.forget(ring)
+        present = {claim.call for claim, _, _ in self._callers}
+        return Surveyed(self._pbx, since, present, {ring.offer for ring in legs.live})
+
+    def _stands(self, ring: Ringing, inside: set[str]) -> bool:
+        if agents := ring.agents_channel:
+            return agents.uniqueid in self._present or (ring.caller in inside and not ring.talking)
+        return bool(ring.legs & self._present) or ring.caller in inside
+
+
+def is_leg(status: Message) -> bool:
+    """Dial gives its legs the caller's extension, which in our subroutine is `s`."""
+    return status["Exten"] == "s" and not status.get("BridgeID") and not status["Channel"].endswith(";2")

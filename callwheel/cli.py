@@ -1,0 +1,169 @@
+"""The commands. Each imports what it needs as it runs, so that `status` and `agent` start quickly."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from callwheel import control, show
+from callwheel.problem import Problem
+
+CONFIG = "callwheel.config"
+DEFAULT_FILE = Path("callwheel.yaml")
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Problem as problem:
+            click.echo(str(problem), err=True)
+            ctx.exit(1)
+
+
+def _note_config(context: click.Context, _option: click.Parameter, path: Path | None) -> None:
+    given = context.get_parameter_source("config") is click.core.ParameterSource.COMMANDLINE
+    if given or CONFIG not in context.meta:
+        context.meta[CONFIG] = path
+
+
+def config_option(command: Callable[..., None]) -> Callable[..., None]:
+    """-c may stand at any level of a command, so each level notes it where `config_file` looks."""
+    return click.option(
+        "-c",
+        "--config",
+        type=click.Path(dir_okay=False, readable=False, path_type=Path),
+        envvar="CALLWHEEL_CONFIG",
+        expose_value=False,
+        callback=_note_config,
+        help="The site's file.  [default: $CALLWHEEL_CONFIG, then callwheel.yaml]",
+    )(command)
+
+
+def named_file() -> Path | None:
+    path: Path | None = click.get_current_context().meta[CONFIG]
+    return path
+
+
+def config_file() -> Path:
+    return named_file() or DEFAULT_FILE
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="callwheel", prog_name="callwheel")
+@config_option
+def main() -> None:
+    """A call router for Asterisk. Try `callwheel lab` first, then `callwheel init`."""
+
+
+@main.command()
+@config_option
+def init() -> None:
+    """Write a starting file, with a fresh secret."""
+    from callwheel.files import write_starter
+
+    write_starter(config_file())
+    click.echo(f"Wrote {config_file()}. Put your agents and numbers in it, then run `callwheel check`.")
+
+
+@main.command()
+@config_option
+def check() -> None:
+    """List every mistake in the file."""
+    from callwheel.config import load
+
+    plan = load(config_file()).plan
+    sizes = {"agent": plan.agents, "group": plan.groups, "flow": plan.flows, "number": plan.numbers}
+    counted = ", ".join(f"{len(some)} {kind}{'s' * (len(some) != 1)}" for kind, some in sizes.items())
+    click.echo(f"{config_file()} is sound: {counted}.")
+
+
+@main.command("asterisk-conf")
+@config_option
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Asterisk's configuration folder, usually /etc/asterisk.",
+)
+def asterisk_conf(out: Path) -> None:
+    """Write the two files that Asterisk includes."""
+    from asterisk_conf.render import EXTENSIONS, MANAGER, render
+    from callwheel.config import load
+    from callwheel.files import write_for_asterisk
+
+    write_for_asterisk(out, render(load(config_file()).wiring))
+    click.echo(
+        f"Wrote {EXTENSIONS} and {MANAGER} in {out}.\n\n"
+        f"At the end of manager.conf:     #include {MANAGER}\n"
+        f"At the end of extensions.conf:  #include {EXTENSIONS}\n"
+        "Where calls come in:            exten => _[+0-9].,1,Gosub(callwheel,s,1(${FILTER(0-9+,${EXTEN})}))\n"
+        "In the agents' context:         include => callwheel-agents\n\n"
+        "Then: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'"
+    )
+
+
+@main.command()
+@config_option
+def serve() -> None:
+    """Run the router."""
+    from callwheel.serve import serve
+
+    serve(config_file())
+
+
+@main.command()
+@config_option
+def reload() -> None:
+    """Apply the file to the running router."""
+    click.echo("\n".join(["Reloaded.", *control.ask(config_file(), "reload")["notes"]]))
+
+
+@main.command()
+@config_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(as_json: bool) -> None:
+    """Show agents, groups, waiting callers and the PBX link."""
+    data = control.ask(config_file(), "status")
+    click.echo(json.dumps(data) if as_json else show.status(data))
+
+
+@main.group()
+@config_option
+def agent() -> None:
+    """Switch an agent ON or OFF."""
+
+
+def _add_switch(word: str, summary: str) -> None:
+    @agent.command(word, help=summary)
+    @config_option
+    @click.argument("name", metavar="ID")
+    def switch(name: str) -> None:
+        control.ask(config_file(), "switch", agent=name, on=word == "on")
+        click.echo(f"{name} is {word.upper()}.")
+
+
+_add_switch("on", "Let the agent take calls.")
+_add_switch("off", "Offer the agent no more calls. A call in progress goes on.")
+
+
+@main.command()
+@config_option
+@click.option("--calls", type=click.IntRange(1), help="End after so many calls, instead of at Ctrl-C.")
+@click.option("--demo", is_flag=True, help="Run the demo site, though there is a file.")
+@click.option(
+    "--asterisk",
+    type=click.Choice(["22", "16"]),
+    help="Run Debian's Asterisk of this version, though the machine has its own.",
+)
+def lab(calls: int | None, demo: bool, asterisk: str | None) -> None:
+    """Route simulated calls through a real Asterisk, all on loopback.
+
+    It runs your file if there is one, with every address replaced, and otherwise a demo site.
+    """
+    from callwheel.lab.command import run_traffic
+
+    own = not demo and (named_file() or DEFAULT_FILE.exists())
+    run_traffic(config_file() if own else None, calls, asterisk)

@@ -1,0 +1,105 @@
+"""The checked file, in the shapes that the engine and the adapters want."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from ipaddress import ip_address
+from math import lcm
+from pathlib import Path
+
+from ami_bridge.bridge import Login
+from asterisk_conf import directory
+from asterisk_conf.channel import Target
+from asterisk_conf.render import Wiring
+from callwheel.config import dialling, schema
+from callwheel.config.values import Address
+from callwheel.spelling import spell
+from engine.distribution import split_places
+from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan, Plan, StakePlan
+
+
+@dataclass(frozen=True)
+class Site:
+    plan: Plan
+    country: str | None
+    store: Path
+    agi: Address
+    http: Address
+    login: Login
+    wiring: Wiring
+    targets: Mapping[str, Target]
+    names: Mapping[str, str]
+    directory: Mapping[str, str]
+
+
+def build(file: schema.File, path: Path) -> Site:
+    [(pbx_name, pbx)] = file.pbx.items()
+    routers = file.routers or [file.listen.agi]
+    plan = Plan(
+        {name: _agent(name, agent, pbx_name) for name, agent in file.agents.items()},
+        {name: GroupPlan(name, tuple(g.agents), g.strategy, g.ring) for name, g in file.groups.items()},
+        {name: _flow(name, flow) for name, flow in file.flows.items()},
+        {spell(file.country, number) or number: name for name, flow in file.flows.items() for number in flow.numbers},
+        file.timezone,
+    )
+    wiring = Wiring(
+        pbx_name,
+        [str(router) for router in routers],
+        pbx.username,
+        pbx.secret,
+        _permitted(pbx.ami, routers),
+        file.codes.model_dump(),
+    )
+    return Site(
+        plan,
+        file.country,
+        (path.resolve().parent / Path(file.store).expanduser()).resolve(),
+        file.listen.agi,
+        file.listen.http,
+        Login(pbx.ami, pbx.username, pbx.secret),
+        wiring,
+        {name: dialling.target(agent) for name, agent in file.agents.items()},
+        {name: agent.name for name, agent in file.agents.items()},
+        directory.entries(dialling.owners(file.agents)),
+    )
+
+
+def _agent(name: str, agent: schema.Agent, pbx: str) -> AgentPlan:
+    devices = tuple(Device(pbx, device) for device in dialling.watched(agent))
+    return AgentPlan(name, agent.number, devices, dialling.unwatched(agent), agent.capacity, agent.wrapup, agent.ring)
+
+
+def _flow(name: str, flow: schema.Flow) -> FlowPlan:
+    shares = [1 if stake.share is None else stake.share for stake in flow.groups]
+    scale = lcm(*(share.denominator for share in shares))
+    weights = [int(share * scale) for share in shares]
+    if flow.places is None:
+        places = [stake.places or 0 for stake in flow.groups]
+    else:
+        places = split_places(flow.places, weights)
+    shared_line = flow.places is None and flow.groups[0].places is None
+    return FlowPlan(
+        name,
+        tuple(map(StakePlan, (stake.group for stake in flow.groups), weights, places)),
+        Distribution(flow.distribution),
+        waiting=flow.waiting if shared_line else None,
+        **flow.model_dump(exclude={"numbers", "groups", "distribution", "waiting", "places"}),
+    )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _permitted(ami: Address, routers: list[Address]) -> list[str]:
+    """manager.conf takes no host names, so a router known only by name may log in from anywhere."""
+    if is_loopback(ami.host):
+        return ["127.0.0.0/8", "::1"]
+    try:
+        addresses = [ip_address(router.host) for router in routers]
+    except ValueError:
+        return []
+    # A router on loopback is on the PBX's own machine, and comes from the address that it connects to.
+    return list(dict.fromkeys(ami.host if address.is_loopback else str(address) for address in addresses))

@@ -1,0 +1,201 @@
+"""The kinds of value in the file. Each is read from text, and says how to write it when it cannot be."""
+
+import os
+import re
+from collections.abc import Callable, Collection
+from fractions import Fraction
+from typing import Annotated, Any, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+import phonenumbers
+from pydantic import BeforeValidator, PlainValidator
+
+from callwheel.config.mistakes import suggest
+from callwheel.spelling import digits
+from engine.plan import NEVER
+
+UNITS = {
+    **dict.fromkeys(("ms",), 0.001),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+    **dict.fromkeys(("w", "week", "weeks"), 604800),
+}
+DECIMAL = r"[0-9]{1,9}(?:\.[0-9]{1,6})?"
+SPAN = re.compile(rf"({DECIMAL})\s*([a-z]+)\s*")
+NO_LIMIT = ("unlimited", "never")
+ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}")
+ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9_.-]+)):([0-9]{1,5})")
+CHANNEL = re.compile(r"[A-Za-z][A-Za-z0-9]*/[\w+*#@:;=./%!?-]+", re.ASCII)
+DEVICE = re.compile(r"hint:[\w+*#.-]+@[\w.-]+|(?!hint:)[A-Za-z][A-Za-z0-9]*[/:][\w+*#@:./-]+", re.ASCII)
+LONGEST_DIAL = 400
+
+Value = TypeVar("Value")
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def read_by(read: Callable[[str], Any]) -> PlainValidator:
+    def validate(value: object) -> Any:
+        if not isinstance(value, str):
+            raise ValueError("this must be a single value")
+        if not value.strip():
+            raise ValueError("this has no value: give one, or remove the line")
+        return read(value.strip())
+
+    return PlainValidator(validate)
+
+
+def duration(text: str) -> float:
+    text = text.lower()
+    if re.fullmatch(DECIMAL, text):
+        if float(text):
+            raise ValueError(f"{text} has no unit: write {text}s for seconds, or {text}m for minutes")
+        return 0
+    spans = SPAN.findall(text)
+    if SPAN.sub("", text) or any(unit not in UNITS for _, unit in spans):
+        raise ValueError(f"{text!r} is not a duration: write one such as 20s, 5m, 1h30m or 30d")
+    return sum(float(amount) * UNITS[unit] for amount, unit in spans)
+
+
+def ring_time(text: str) -> float:
+    seconds = duration(text)
+    if not 1 <= seconds <= 3600 or seconds % 1:
+        raise ValueError("a ring lasts a whole number of seconds, from 1s to 1h")
+    return seconds
+
+
+def whole(least: int, most: int, others: str = "") -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not re.fullmatch(r"-?[0-9]{1,9}", text) or not least <= int(text) <= most:
+            raise ValueError(f"{text!r} will not do: write a whole number from {least} to {most}{others}")
+        return int(text)
+
+    return read
+
+
+def or_no_limit(read: Callable[[str], float]) -> Callable[[str], float]:
+    return lambda text: NEVER if text.lower() in NO_LIMIT else read(text)
+
+
+def sticky_time(text: str) -> float:
+    return 0 if text.lower() in ("none", "never", "no", "off", "false") else duration(text)
+
+
+def share(text: str) -> Fraction:
+    number = text.removesuffix("%").rstrip()
+    if not re.fullmatch(DECIMAL, number) or Fraction(number) > 100:
+        raise ValueError(f"{text!r} is not a share: write a percentage from 0 to 100, such as 70 or 33.5")
+    return Fraction(number)
+
+
+def identifier(text: str) -> str:
+    if not ID.fullmatch(text):
+        raise ValueError(f"{text!r} cannot be an id: use up to 60 of a-z, A-Z, 0-9, and _ . - after the first")
+    return text
+
+
+def number(text: str) -> str:
+    if bare := digits(text):
+        return bare
+    raise ValueError(f"{text!r} is not a phone number: write digits, with a + in front or spaces if you like")
+
+
+def one_of(choices: Collection[str]) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"{text!r} is not known; {suggest(text, choices)}")
+        return text.lower()
+
+    return read
+
+
+def zone(text: str) -> ZoneInfo:
+    names = {name.lower(): name for name in sorted(available_timezones())}
+    if text.lower() not in names:
+        raise ValueError(f"{text!r} is not a time zone such as Europe/London; {suggest(text, names.values())}")
+    return ZoneInfo(names[text.lower()])
+
+
+def country(text: str) -> str:
+    if text.upper() not in phonenumbers.SUPPORTED_REGIONS:
+        raise ValueError(f"{text!r} is not a country code: write ISO's two letters, such as GB, US or IN")
+    return text.upper()
+
+
+def from_environment(text: str) -> str:
+    def look_up(match: re.Match[str]) -> str:
+        if not os.environ.get(match[1]):
+            raise ValueError(f"{match[0]} is not set in the environment: export it, or write the value here")
+        return os.environ[match[1]]
+
+    return re.sub(r"\$\{(\w+)\}", look_up, text)
+
+
+def address(text: str) -> Address:
+    match = ADDRESS.fullmatch(from_environment(text))
+    if not match or not 0 < int(match[3]) < 65536:
+        raise ValueError(f"{text!r} is not an address: write host:port, such as 127.0.0.1:5038")
+    return Address(match[1] or match[2], int(match[3]))
+
+
+def username(text: str) -> str:
+    name = identifier(from_environment(text))
+    if name.lower() == "general":
+        raise ValueError("manager.conf keeps the name general for itself: choose another")
+    return name
+
+
+def secret(text: str) -> str:
+    value = from_environment(text)
+    if not value.isprintable() or value != value.strip() or "\\;" in value or len(value) > 200:
+        raise ValueError(r"manager.conf cannot hold this secret: use up to 200 printable characters, and no \;")
+    return value
+
+
+def dial(text: str) -> str:
+    parts = [part.strip() for part in text.split("&")]
+    if len(text) > LONGEST_DIAL or not all(map(CHANNEL.fullmatch, parts)):
+        raise ValueError(
+            f"{text[:80]!r} cannot be dialled: write a channel such as PJSIP/101 or PJSIP/07700900123@trunk, "
+            "with no spaces, commas, brackets or variables"
+        )
+    return "&".join(parts)
+
+
+def devices(text: str) -> tuple[str, ...]:
+    parts = tuple(part.strip() for part in text.split("&"))
+    if len(text) > LONGEST_DIAL or not all(map(DEVICE.fullmatch, parts)):
+        raise ValueError(f"{text[:80]!r} cannot be watched: write one such as PJSIP/101 or hint:101@phones")
+    return parts
+
+
+def code(text: str) -> str:
+    if not re.fullmatch(r"[0-9*#]{1,20}", text):
+        raise ValueError(f'{text!r} cannot be dialled from a phone: write digits, * and #, such as "*61"')
+    return text
+
+
+def as_list(value: object) -> object:
+    """One value may stand for a list of one."""
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f"put a list in brackets: [{value}]")
+    return ([value] if value else []) if isinstance(value, str) else value
+
+
+Listed = Annotated[list[Value], BeforeValidator(as_list)]
+Id = Annotated[str, read_by(identifier)]
+Number = Annotated[str, read_by(number)]
+Duration = Annotated[float, read_by(duration)]
+Patience = Annotated[float, read_by(or_no_limit(duration))]
+RingTime = Annotated[float, read_by(ring_time)]
+Room = Annotated[float, read_by(or_no_limit(whole(0, 100_000, ", or unlimited")))]
+HostPort = Annotated[Address, read_by(address)]
+Code = Annotated[str, read_by(code)]

@@ -1,0 +1,92 @@
+"""Where the lab's parts listen, and the configuration of its two Asterisks: the PBX, and the phones."""
+
+import random
+import secrets
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Self
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from callwheel.config.values import Address
+
+SHARED_FILES = (
+    "modules.conf",
+    "manager.conf",
+    "logger.conf",
+    "rtp.conf",
+    "musiconhold.conf",
+    "indications.conf",
+)
+EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "udptl")
+"""Asterisk complains of each of these that is missing."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """One Asterisk."""
+
+    host: str
+    sip: int
+    ami: int
+    rtp: tuple[int, int]
+    bind: str | None = None
+    """What it listens on, if not on `host`."""
+
+    @property
+    def console(self) -> Address:
+        return Address(self.host, self.ami)
+
+
+@dataclass(frozen=True)
+class Layout:
+    pbx: Node
+    phones: Node
+    agi: Address
+    http: Address
+    secret: str = field(default_factory=lambda: secrets.token_hex(16))
+
+    @classmethod
+    def on_loopback(cls) -> Self:
+        """On a loopback address of its own, so that labs side by side cannot take each other's ports."""
+        host = ".".join(["127", *(str(random.randint(1, 254)) for _ in range(3))])
+        ports = (port for port in random.sample(range(6000, 10000), 4000) if _is_free(host, port))
+        return cls(
+            Node(host, next(ports), next(ports), (20000, 25999)),
+            Node(host, next(ports), next(ports), (26000, 31999)),
+            Address(host, next(ports)),
+            Address(host, next(ports)),
+        )
+
+    def password(self, account: str) -> str:
+        return blake2b(account.encode(), key=self.secret.encode(), digest_size=10).hexdigest()
+
+
+def _is_free(host: str, port: int) -> bool:
+    with socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        try:
+            tcp.bind((host, port))
+            udp.bind((host, port))
+        except OSError:
+            return False
+    return True
+
+
+def asterisk_files(role: str, layout: Layout, names: Mapping[str, object]) -> dict[str, str]:
+    """`role` is pbx or phones."""
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        variable_start_string="<<",
+        variable_end_string=">>",
+    )
+    node = getattr(layout, role)
+    values = {"role": role, "layout": layout, "node": node, "bind": node.bind or node.host, **names}
+    sources = {name: name for name in SHARED_FILES}
+    sources |= {name: f"{role}-{name}" for name in ("pjsip.conf", "extensions.conf")}
+    rendered = {name: templates.get_template(f"{source}.j2").render(values) for name, source in sources.items()}
+    return {f"{name}.conf": "" for name in EMPTY_FILES} | rendered

@@ -1,0 +1,31 @@
+"""Sets up each of the lab's three parts in a folder, to be run side by side or each in a container."""
+
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from asterisk_conf.render import render
+from callwheel.config import load
+from callwheel.lab.asterisk import prepare
+from callwheel.lab.install import Install
+from callwheel.lab.layout import Layout, asterisk_files
+from callwheel.lab.processes import Child
+from callwheel.lab.rehearsal import Data, Rehearsal
+
+SITE_FILE = "callwheel.yaml"
+
+
+def write_site(path: Path, data: Data) -> None:
+    yaml = YAML()
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(data, path)
+
+
+def pbx(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
+    files = asterisk_files("pbx", layout, {"phones": rehearsal.accounts})
+    return prepare("the PBX", install, folder / "pbx", files | render(load(folder / SITE_FILE).wiring))
+
+
+def phones(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
+    files = asterisk_files("phones", layout, {"phones": rehearsal.accounts})
+    return prepare("the phones", install, folder / "phones", files)

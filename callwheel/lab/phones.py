@@ -1,0 +1,170 @@
+"""Simulated callers and agents. Their SIP stack is a second Asterisk, which is driven over AMI."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+from ami_bridge.link import Message
+from callwheel.lab.asterisk import Console
+from callwheel.lab.layout import Layout
+from callwheel.lab.processes import until
+
+CAUSES = {486: "17", 480: "19", 603: "16", 503: "34"}
+"""The hang-up cause that makes a ringing phone send each SIP status."""
+
+
+@dataclass(eq=False)
+class Line:
+    """One call, as one phone sees it."""
+
+    phones: "Phones"
+    id: str
+    began_at: float = field(default_factory=time.monotonic)
+    answered_at: float | None = None
+    ended_at: float | None = None
+
+    @property
+    def answered(self) -> bool:
+        return self.answered_at is not None
+
+    @property
+    def ended(self) -> bool:
+        return self.ended_at is not None
+
+    def act(self, act: str) -> None:
+        if not self.ended:
+            self.phones.console.ask("Redirect", Channel=self.id, Context="act", Exten=act, Priority="1")
+
+    def drop(self, cause: str = "16") -> bool:
+        """Whether it had ended already."""
+        if not self.ended:
+            self.phones.console.ask("Hangup", Channel=self.id, Cause=cause)
+        return self.ended
+
+    async def hang_up(self) -> None:
+        # Asterisk may not have made the channel of a call that was placed an instant ago.
+        await until(self.drop, "a phone to hang up")
+
+    def transfer(self, user: str, suffix: str = "") -> None:
+        pbx = self.phones.layout.pbx
+        target = f"PJSIP/sip:{user}@{pbx.host}:{pbx.sip}{suffix}"
+        self.phones.console.ask("Setvar", Channel=self.id, Variable="TARGET", Value=target)
+        self.act("transfer")
+
+
+@dataclass(eq=False)
+class Call(Line):
+    """One that a simulated phone placed. Its caller name is its id, unless it was given another."""
+
+    number: str = ""
+    caller: str = ""
+    rings: list["Ring"] = field(default_factory=list)
+    music: bool = False
+    result: str | None = None
+    """CALLWHEEL_RESULT, if the subroutine returned."""
+
+
+@dataclass(eq=False)
+class Ring(Line):
+    """One that reached an agent's phone."""
+
+    agent: str = ""
+    call: Call | None = None
+
+
+@dataclass
+class Habit:
+    """What an agent's phone does when it rings."""
+
+    answer_after: float | None = 0
+    talk: float | None = None
+    """Seconds after which the agent hangs up, on average."""
+    reject: int | None = None
+    confirms: bool = False
+
+
+class Phones:
+    def __init__(self, layout: Layout, accounts: Mapping[str, str]) -> None:
+        self.layout = layout
+        self.accounts = accounts
+        self.console = Console(layout.phones.console, layout.password("lab"), self._heard)
+        self.habits = {agent: Habit() for agent in accounts}
+        self.rings: list[Ring] = []
+        self.calls: dict[str, Call] = {}
+        self.lines: dict[str, Line] = {}
+        """Those that have not ended."""
+        self.on_change: Callable[[Line], None] = lambda _: None
+        self._agents = {account: agent for agent, account in accounts.items()}
+        self._serial = count(1)
+        self._random = random.Random(1)
+
+    def dial(self, number: str, caller: str = "", *, agent: str = "", name: str = "", withheld: bool = False) -> Call:
+        """From the outside, over the trunk; or else from an agent's phone."""
+        call = Call(self, f"call{next(self._serial)}", number=number, caller=caller)
+        self.calls[call.id] = self.lines[call.id] = call
+        account = self.accounts[agent] if agent else "trunk"
+        self.console.ask(
+            "Originate",
+            Channel=f"PJSIP/{number}@{account}",
+            ChannelId=call.id,
+            CallerID=f'"{name or call.id}" <{caller or account}>',
+            Variable=f"CONNECTEDLINE(pres,i)={'prohib' if withheld else 'allowed'}",
+            Context="act",
+            Exten="connected",
+            Priority="1",
+            Timeout="86400000",
+            Async="true",
+        )
+        return call
+
+    def lines_of(self, agent: str) -> list[Line]:
+        account = self.accounts[agent]
+        return [
+            line
+            for line in self.lines.values()
+            if (isinstance(line, Ring) and line.agent == agent) or (isinstance(line, Call) and line.caller == account)
+        ]
+
+    async def plug(self, agent: str, plugged: bool) -> None:
+        await self.console.ask("PJSIPRegister" if plugged else "PJSIPUnregister", Registration=self.accounts[agent])
+
+    def heard_from_pbx(self, event: Message) -> None:
+        """What a caller hears, and how their call ended, is known only there."""
+        if call := self.calls.get(event.get("CallerIDName", "")):
+            if event["Event"] == "UserEvent":
+                call.result = event["Result"]
+            else:
+                call.music = event["Event"] == "MusicOnHoldStart"
+            self.on_change(call)
+
+    def _heard(self, event: Message) -> None:
+        kind = event.get("UserEvent", event["Event"])
+        if kind == "ring":
+            self._ring(event)
+        elif line := self.lines.get(event.get("Uniqueid", "")):
+            if kind == "connected":
+                line.answered_at = time.monotonic()
+                if isinstance(line, Ring) and (talk := self.habits[line.agent].talk):
+                    asyncio.get_running_loop().call_later(talk * self._random.uniform(0.6, 1.4), line.drop)
+            elif kind == "Hangup":
+                line.ended_at = time.monotonic()
+                del self.lines[line.id]
+            self.on_change(line)
+
+    def _ring(self, event: Message) -> None:
+        call = self.calls.get(event["CallerIDName"])
+        ring = Ring(self, event["Uniqueid"], agent=self._agents[event["Exten"]], call=call)
+        self.lines[ring.id] = ring
+        self.rings.append(ring)
+        if call:
+            call.rings.append(ring)
+        self.on_change(ring)
+        habit = self.habits[ring.agent]
+        if habit.reject:
+            ring.drop(CAUSES[habit.reject])
+        elif habit.answer_after is not None:
+            act = "confirm" if habit.confirms else "answer"
+            asyncio.get_running_loop().call_later(habit.answer_after, ring.act, act)

@@ -1,0 +1,82 @@
+"""A site's file, rewritten so that it reaches the lab and nothing else.
+
+Only the keys named here come through. One that a later feature adds is dropped until it is listed, so
+it cannot lead the lab to a real service by being overlooked.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from callwheel.config import dialling, schema
+from callwheel.config.crosschecks import crosscheck
+from callwheel.config.document import Document
+from callwheel.lab.layout import Layout
+
+KEPT = {"timezone", "country", "codes"}
+REPLACED = {"store", "listen", "routers", "pbx"}
+KEPT_OF = {
+    "agents": {"number", "name", "capacity", "wrapup", "ring"},
+    "groups": {"agents", "strategy", "ring"},
+    "flows": {
+        *("numbers", "groups", "distribution", "ring", "cooldown", "waiting", "places", "max_wait"),
+        *("overflow_after", "unstaffed_wait", "sticky", "sticky_wait", "sticky_only", "priority"),
+    },
+}
+
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    data: Data
+    """The file, but for its addresses."""
+    accounts: Mapping[str, str]
+    """The SIP account of each agent's simulated phone."""
+    numbers: list[str]
+    """What to dial to reach each number, and each flow that has none."""
+
+    def confirms(self, agent: str) -> bool:
+        return bool(self.data["agents"][agent]["confirm"])
+
+    def addressed(self, layout: Layout) -> Data:
+        login = {"ami": str(layout.pbx.console), "secret": layout.password("callwheel")}
+        return self.data | {
+            "listen": {"agi": str(layout.agi), "http": str(layout.http)},
+            "pbx": {"lab": login},
+        }
+
+
+def rehearse(document: Document) -> Rehearsal:
+    """Mistakes are reported by their lines in the admin's own file. Its real addresses are never read."""
+    if isinstance(document.data, dict):
+        kept = {key: value for key, value in document.data.items() if key not in REPLACED}
+        document.data = kept | {"pbx": {"lab": {"secret": "none"}}}
+    file = document.validate(schema.File, crosscheck)
+    data = {key: value for key, value in document.data.items() if key in KEPT}
+    for section, keys in KEPT_OF.items():
+        entries = document.data[section].items()
+        data[section] = {name: {key: entry[key] for key in entry if key in keys} for name, entry in entries}
+
+    uses = Counter(agent.number.lstrip("+") for agent in file.agents.values())
+    accounts = {}
+    for index, (name, agent) in enumerate(file.agents.items()):
+        digits = agent.number.lstrip("+")
+        accounts[name] = digits if uses[digits] == 1 else f"{digits}p{index}"
+        data["agents"][name] |= _simulated(agent, accounts[name])
+    numbers = [number for name, flow in file.flows.items() for number in flow.numbers or [f"flow-{name}"]]
+    return Rehearsal(data, accounts, numbers)
+
+
+def _simulated(agent: schema.Agent, account: str) -> Data:
+    """A phone of the same kind as the real one: a desk's, one behind a Local channel, or one on a trunk."""
+    real = dialling.channels(agent)[0]
+    phone: Data = {"confirm": dialling.target(agent).confirm}
+    if real.startswith("Local/"):
+        phone["dial"] = f"Local/{account}@agents" + ("/n" if real.endswith("/n") else "")
+    else:
+        phone["dial"] = f"PJSIP/{account}" + ("" if dialling.is_phone(real) else "@trunk")
+    if agent.state:
+        phone["state"] = f"hint:{account}@phones"
+    return phone

@@ -1,0 +1,100 @@
+"""A running lab as a script sees it: the phones, the PBX's console, and the router's commands and history."""
+
+import asyncio
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from callwheel import control
+from callwheel.lab import parts
+from callwheel.lab.asterisk import Console
+from callwheel.lab.layout import Layout
+from callwheel.lab.phones import Call, Phones
+from callwheel.lab.processes import NotSeen, until
+from callwheel.lab.rehearsal import Rehearsal
+from callwheel.problem import Problem
+
+START_TIME = 90
+
+
+class Stage:
+    def __init__(self, rehearsal: Rehearsal, layout: Layout, folder: Path) -> None:
+        self.rehearsal = rehearsal
+        self.layout = layout
+        self.folder = folder
+        self.file = folder / parts.SITE_FILE
+        self.phones = Phones(layout, rehearsal.accounts)
+        self.console = Console(layout.pbx.console, layout.password("lab"), self.phones.heard_from_pbx)
+        for agent, habit in self.phones.habits.items():
+            habit.confirms = rehearsal.confirms(agent)
+
+    def check_alive(self) -> None:
+        """Raises a Problem if a part that this process started has ended."""
+
+    async def connect(self) -> None:
+        """Returns once every phone is registered and the router knows it."""
+        await self.phones.console.connect(self.check_alive)
+        await self.until_ready()
+
+        async def registered() -> bool:
+            for account in ("trunk", *self.phones.accounts.values()):
+                if not await self.console.read(f"PJSIP_AOR({account},contact)"):
+                    return False
+            return "unreachable" not in (await self.states(self.phones.accounts)).values()
+
+        await until(registered, "the phones to register", START_TIME)
+
+    def disconnect(self) -> None:
+        self.console.close()
+        self.phones.console.close()
+
+    async def ask(self, operation: str, **arguments: object) -> Any:
+        return await asyncio.to_thread(control.ask, self.file, operation, **arguments)
+
+    async def until_ready(self) -> None:
+        async def ready() -> bool:
+            self.check_alive()
+            try:
+                return bool((await self.ask("status"))["ready"])
+            except Problem:
+                return False
+
+        await until(ready, "the router to be in step with the PBX", START_TIME)
+
+    async def states(self, agents: Iterable[str]) -> dict[str, str]:
+        known = {agent["id"]: agent["state"] for agent in (await self.ask("status"))["agents"]}
+        return {agent: known.get(agent, "deleted") for agent in agents}
+
+    async def until_state(self, agent: str, *states: str, seconds: float = 15) -> None:
+        async def reached() -> bool:
+            return (await self.states([agent]))[agent] in states
+
+        try:
+            await until(reached, f"{agent} to be {' or '.join(states)}", seconds)
+        except NotSeen as missing:
+            raise NotSeen(f"{missing}, but {agent} is {(await self.states([agent]))[agent]}") from None
+
+    async def place(self, number: str, caller: str, **details: Any) -> Call:
+        """Dial, and return once the call rings somebody, waits or is over."""
+        call = self.phones.dial(number, caller, **details)
+        await until(lambda: call.rings or call.music or call.result, f"the call to {number} to be routed")
+        return call
+
+    async def make_busy(self, agent: str) -> Call:
+        """With a call that the router has no part in."""
+        call = self.phones.dial("outside", self.phones.accounts[agent], agent=agent)
+        await until(lambda: call.answered, f"{agent}'s outside call to be answered")
+        await self.until_state(agent, "busy", "off")
+        return call
+
+    async def reload(self) -> None:
+        """After a change to `rehearsal.data`."""
+        parts.write_site(self.file, self.rehearsal.addressed(self.layout))
+        await self.ask("reload")
+
+    def history(self, query: str, *values: object) -> list[sqlite3.Row]:
+        with closing(sqlite3.connect(f"{(self.folder / 'callwheel.db').as_uri()}?mode=ro", uri=True)) as store:
+            store.row_factory = sqlite3.Row
+            return store.execute(query, values).fetchall()

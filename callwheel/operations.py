@@ -1,0 +1,103 @@
+"""What a person can ask of a running router."""
+
+import asyncio
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing import get_context
+from pathlib import Path
+
+import structlog
+
+from callwheel import config, status
+from callwheel.config.mistakes import suggest
+from callwheel.config.site import Site
+from callwheel.pbx import Pbx
+from callwheel.problem import Problem
+from callwheel.router import Router
+from callwheel.store.database import StoreError
+from callwheel.store.rows import SwitchRecord
+from callwheel.store.store import Store
+from engine.events import TimePassed
+
+log = structlog.get_logger()
+
+
+def load_apart(path: Path) -> Site:
+    """Parsing a large file takes seconds, which in this process would hold up calls."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+        return worker.submit(config.load, path).result()
+
+
+class Operations:
+    def __init__(self, path: Path, router: Router, pbx: Pbx, store: Store) -> None:
+        self._path = path
+        self._router = router
+        self._pbx = pbx
+        self._store = store
+        self._reloading = asyncio.Lock()
+        self._switching = asyncio.Lock()
+
+    @property
+    def trouble(self) -> str | None:
+        """Why calls are not being routed, if they are not."""
+        return self._pbx.trouble
+
+    def status(self) -> status.Data:
+        self._router.tell(TimePassed())
+        floor, site = self._router.engine.floor, self._router.site
+        link = {"id": site.wiring.pbx, "in_step": not self._pbx.bridge.trouble, "trouble": self.trouble}
+        return {
+            "ready": self.trouble is None,
+            "pbx": [link],
+            "warnings": list(filter(None, (self._pbx.directory_trouble, self._store.trouble))),
+            "agents": status.agents(floor, site.names),
+            "groups": status.groups(floor),
+            "flows": status.flows(floor),
+            "waiting": status.waiting(floor),
+        }
+
+    async def switch(self, agent: str, on: bool) -> None:
+        """Committed first: a switch that was acknowledged survives anything."""
+        known = self._router.site.plan.agents
+        if agent not in known:
+            numbered = [name for name, plan in known.items() if plan.number == agent]
+            hint = f"did you mean {numbered[0]}?" if numbered else suggest(agent, known)
+            raise Problem(f"there is no agent with the id {agent}; {hint}")
+        async with self._switching:
+            try:
+                await self._store.commit(SwitchRecord(agent, on))
+            except StoreError as error:
+                raise Problem(f"{agent} was not switched, because {error}") from None
+            self._pbx.switches.flip(agent, on)
+        await self._pbx.mirror(agent)
+        with suppress(StoreError):
+            await self._store.commit()
+
+    async def reload(self) -> list[str]:
+        """Returns what the admin still has to do."""
+        async with self._reloading:
+            old = self._router.site
+            try:
+                site = await asyncio.to_thread(load_apart, self._path)
+                _refuse_what_needs_a_restart(old, site)
+            except Problem as problem:
+                log.error("reload refused, and nothing changed", why=str(problem))
+                raise Problem(f"{problem}\nNothing changed: the router runs on as it was.") from None
+            self._router.replan(site)
+            await self._pbx.follow_site()
+        notes = []
+        if site.wiring != old.wiring:
+            notes.append("Run `callwheel asterisk-conf` again, and reload Asterisk's dialplan and manager.")
+        log.info("file reloaded", agents=len(site.plan.agents), flows=len(site.plan.flows), notes=notes)
+        return notes
+
+
+def _refuse_what_needs_a_restart(old: Site, new: Site) -> None:
+    fixed = {
+        "store": (old.store, new.store),
+        "listen.agi": (old.agi, new.agi),
+        "listen.http": (old.http, new.http),
+        "the PBX's name": (old.wiring.pbx, new.wiring.pbx),
+    }
+    if changed := [key for key, (was, now) in fixed.items() if was != now]:
+        raise Problem(f"{' and '.join(changed)} cannot change at a reload: restart the router")

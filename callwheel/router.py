@@ -1,0 +1,88 @@
+"""The loop that owns the engine: events in, answers out to the calls that asked, records to the store."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from agi.request import Request
+from asterisk_conf.channel import Target
+from callwheel.config.site import Site
+from engine.commands import Finish, Hold, Record, Ring
+from engine.core import Engine, Saved
+from engine.events import Event, Replanned, RequestDropped, TimePassed
+from engine.plan import NEVER
+
+TIMER_GRAIN = 0.001
+"""The event loop rounds its timers to this, and one that fired early would only have to be set again."""
+
+
+class Router:
+    def __init__(self, site: Site, saved: Saved, keep: Callable[[Record], None]) -> None:
+        self.site = site
+        self.engine = Engine(site.plan, time.time(), saved)
+        self._targets: dict[str, Target] = dict(site.targets)
+        """Deleted agents stay, since an offer may be made to one just as the new file is taken up."""
+        self._keep = keep
+        self._requests: dict[str, Request] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = NEVER
+
+    def tell(self, event: Event) -> None:
+        for command in self.engine.handle(event, time.time()):
+            if not isinstance(command, Ring | Hold | Finish):
+                self._keep(command)
+            elif request := self._requests.get(command.call):
+                self._answer(request, command)
+        self._set_timer()
+
+    def ask(self, request: Request) -> None:
+        call = request.asked.claim.call
+        if earlier := self._requests.get(call):
+            earlier.close()
+        request.on_dropped = self._dropped
+        request.on_acknowledged = self._forget
+        self._requests[call] = request
+        self.tell(request.asked)
+
+    def let_go(self) -> None:
+        """Leave every call that is asking to the dialplan."""
+        for request in list(self._requests.values()):
+            request.close()
+
+    def replan(self, site: Site) -> None:
+        self.site = site
+        self._targets.update(site.targets)
+        self.tell(Replanned(site.plan))
+
+    def _answer(self, request: Request, answer: Ring | Hold | Finish) -> None:
+        match answer:
+            case Ring():
+                request.ring(answer, self._targets[answer.offer.agent])
+            case Hold():
+                request.hold(answer)
+            case Finish() if answer.result.returns:
+                request.finish(answer)
+            case Finish():
+                self._forget(request)
+                request.close()
+
+    def _forget(self, request: Request) -> None:
+        request.on_dropped = None
+        del self._requests[request.asked.claim.call]
+
+    def _dropped(self, request: Request) -> None:
+        self._forget(request)
+        self.tell(RequestDropped(request.asked.claim.call))
+
+    def _set_timer(self) -> None:
+        deadline = self.engine.deadline
+        if deadline < self._timer_due:
+            if self._timer:
+                self._timer.cancel()
+            self._timer_due = deadline
+            delay = deadline - time.time() + TIMER_GRAIN
+            self._timer = asyncio.get_running_loop().call_later(delay, self._time_passed)
+
+    def _time_passed(self) -> None:
+        self._timer_due = NEVER
+        self.tell(TimePassed())

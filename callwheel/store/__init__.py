@@ -1,0 +1,1 @@
+"""What lasts across restarts. Start at `callwheel.store.store`."""

@@ -1,0 +1,97 @@
+"""Records as rows, and back."""
+
+from dataclasses import asdict, fields
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, RowMapping, Table, select
+
+from callwheel.store import tables
+from engine.commands import (
+    CallRecord,
+    CountRecord,
+    MarkRecord,
+    OfferRecord,
+    Record,
+    RestRecord,
+    StickyExpired,
+    StickyRecord,
+)
+from engine.core import Saved
+from engine.events import OfferId, Origin
+from engine.reasons import Rule, because, in_words
+from engine.words import Rest
+
+
+class SwitchRecord(NamedTuple):
+    agent: str
+    is_on: bool
+
+
+class ConfirmationRecord(NamedTuple):
+    pbx: str
+    agent: str
+    is_on: bool | None
+
+
+Storable = Record | SwitchRecord | ConfirmationRecord
+
+TABLES: dict[type, tuple[Table, int]] = {
+    SwitchRecord: (tables.switches, 1),
+    ConfirmationRecord: (tables.confirmations, 2),
+    RestRecord: (tables.rests, 1),
+    MarkRecord: (tables.marks, 2),
+    CountRecord: (tables.counts, 2),
+    StickyRecord: (tables.sticky, 2),
+    StickyExpired: (tables.sticky, 2),
+    CallRecord: (tables.calls, 1),
+    OfferRecord: (tables.offers, 1),
+}
+"""Each kind of record's table, and how many of its first fields say which row it is."""
+
+Key = tuple[object, ...]
+
+
+def key_of(record: Storable) -> Key:
+    """A later record with the same key replaces an earlier one."""
+    table, length = TABLES[type(record)]
+    return table, *record[:length]
+
+
+def row_of(record: Storable) -> dict[str, Any]:
+    row = record._asdict()
+    if isinstance(record, CallRecord):
+        row |= asdict(row.pop("origin")) | {"reason": in_words(record.reason)}
+    elif isinstance(record, OfferRecord):
+        row |= row.pop("id")._asdict() | {"reason": in_words(record.reason)}
+    return row
+
+
+def read_saved(connection: Connection) -> tuple[Saved, list[ConfirmationRecord]]:
+    def rows(table: Table, *order: str) -> list[RowMapping]:
+        query = select(table).order_by(*order)
+        unended = query.where(table.c.ended_at.is_(None)) if "ended_at" in table.c else query
+        return list(connection.execute(unended).mappings())
+
+    saved = Saved(
+        off=[row["agent"] for row in rows(tables.switches) if not row["is_on"]],
+        memory=[
+            *(MarkRecord(**row) for row in rows(tables.marks)),
+            *(CountRecord(**row) for row in rows(tables.counts, "hour")),
+            *(StickyRecord(**row) for row in rows(tables.sticky, "talked_at")),
+        ],
+        rests=[RestRecord(row["agent"], Rest(row["rest"]), row["until"]) for row in rows(tables.rests)],
+        calls=list(map(_open_call, rows(tables.calls))),
+        offers=list(map(_open_offer, rows(tables.offers))),
+    )
+    return saved, [ConfirmationRecord(**row) for row in rows(tables.confirmations)]
+
+
+def _open_call(row: RowMapping) -> CallRecord:
+    origin = Origin(**{field.name: row[field.name] for field in fields(Origin)})
+    return CallRecord(row["id"], origin, row["flow"], row["group"], row["arrived_at"], row["rings"])
+
+
+def _open_offer(row: RowMapping) -> OfferRecord:
+    offer = OfferId(row["call"], row["ring"], row["agent"])
+    reason = because(Rule.ON_RECORD, row["reason"])
+    return OfferRecord(offer, row["group"], row["offered_at"], reason, row["answered_at"])

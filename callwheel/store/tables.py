@@ -1,0 +1,88 @@
+"""The tables as the newest migration leaves them. Times are seconds since the epoch."""
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+
+def key(name: str) -> Column[str]:
+    return Column(name, Text, primary_key=True)
+
+
+switches = Table("switches", metadata, key("agent"), Column("is_on", Boolean, nullable=False))
+
+confirmations = Table("confirmations", metadata, key("pbx"), key("agent"), Column("is_on", Boolean))
+"""The switch that each PBX last showed. NULL while a write to it is in doubt."""
+
+rests = Table(
+    "rests",
+    metadata,
+    key("agent"),
+    Column("rest", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    key("flow"),
+    key("group"),
+    Column("number", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+)
+
+counts = Table(
+    "counts",
+    metadata,
+    key("flow"),
+    key("group"),
+    Column("hour", Double, nullable=False),
+    Column("calls", Integer, nullable=False),
+)
+
+sticky = Table(
+    "sticky",
+    metadata,
+    key("flow"),
+    key("caller"),
+    Column("agent", Text, nullable=False),
+    Column("talked_at", Double, nullable=False),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    key("id"),
+    Column("pbx", Text, nullable=False),
+    Column("uniqueid", Text, nullable=False),
+    Column("linkedid", Text, nullable=False),
+    Column("number", Text, nullable=False),
+    Column("caller", Text, nullable=False),
+    Column("caller_name", Text, nullable=False),
+    Column("identity", Text),
+    Column("flow", Text),
+    Column("group", Text),
+    Column("agent", Text),
+    Column("rings", Integer, nullable=False),
+    Column("arrived_at", Double, nullable=False),
+    Column("answered_at", Double),
+    Column("ended_at", Double),
+    Column("result", Text),
+    Column("reason", Text, nullable=False),
+    Index("calls_by_end", "ended_at"),
+)
+
+offers = Table(
+    "offers",
+    metadata,
+    key("call"),
+    Column("ring", Integer, primary_key=True),
+    key("agent"),
+    Column("group", Text),
+    Column("offered_at", Double, nullable=False),
+    Column("answered_at", Double),
+    Column("ended_at", Double),
+    Column("outcome", Text),
+    Column("reason", Text, nullable=False),
+    Index("offers_by_end", "ended_at"),
+)

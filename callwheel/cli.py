@@ -152,18 +152,30 @@ _add_switch("off", "Offer the agent no more calls. A call in progress goes on.")
 @main.command()
 @config_option
 @click.option("--calls", type=click.IntRange(1), help="End after so many calls, instead of at Ctrl-C.")
+@click.option(
+    "--scenario",
+    "scenarios",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="Play this script, or each one in this folder, and exit 1 if a step fails.",
+)
 @click.option("--demo", is_flag=True, help="Run the demo site, though there is a file.")
 @click.option(
     "--asterisk",
     type=click.Choice(["22", "16"]),
     help="Run Debian's Asterisk of this version, though the machine has its own.",
 )
-def lab(calls: int | None, demo: bool, asterisk: str | None) -> None:
+def lab(calls: int | None, scenarios: tuple[Path, ...], demo: bool, asterisk: str | None) -> None:
     """Route simulated calls through a real Asterisk, all on loopback.
 
     It runs your file if there is one, with every address replaced, and otherwise a demo site.
     """
-    from callwheel.lab.command import run_traffic
+    from callwheel.lab.command import DEMO, run_scenarios, run_traffic
 
+    if scenarios and calls:
+        raise click.UsageError("a scenario places its own calls: leave out --calls")
+    if scenarios:
+        run_scenarios(scenarios, DEMO if demo else config_file(), asterisk)
+        return
     own = not demo and (named_file() or DEFAULT_FILE.exists())
     run_traffic(config_file() if own else None, calls, asterisk)

@@ -45,24 +45,30 @@ class Dispatcher:
     def catch_up(self) -> None:
         """Act on every deadline that has come, the earliest first."""
         floor = self._floor
-        while (subject := floor.agenda.pop_due(floor.now)) is not None:
-            match subject:
-                case Agent():
-                    subject.rest = None
-                    floor.refresh(subject)
-                case Call() if floor.now >= subject.timeout_at:
-                    self._routing.time_out(subject)
-                case Call() if subject.awaits:
-                    floor.stranded.append(subject)
-                case Call():
-                    waiting.rejoin(floor, subject)
-                case Flow():
-                    for call in list(subject.waiting):
-                        self._routing.desert(call)
-                case Memory():
-                    floor.out += subject.expire(floor.plan, floor.now)
-                    floor.agenda.set(subject, floor.now + STICKY_SWEEP)
+        while (due := floor.agenda.next) <= floor.now:
+            while (subject := floor.agenda.pop_due(due)) is not None:
+                self._act_on(subject)
             self.settle()
+
+    def _act_on(self, subject: Agent | Call | Flow | Memory) -> None:
+        floor = self._floor
+        match subject:
+            case Agent():
+                subject.rest = None
+                floor.refresh(subject)
+            case Call() if floor.now >= subject.timeout_at:
+                self._routing.time_out(subject)
+            case Call() if subject.awaits:
+                waiting.leave(floor, subject)
+                floor.stranded.append(subject)
+            case Call():
+                waiting.rejoin(floor, subject)
+            case Flow():
+                for call in list(subject.waiting):
+                    self._routing.desert(call)
+            case Memory():
+                floor.out += subject.expire(floor.plan, floor.now)
+                floor.agenda.set(subject, floor.now + STICKY_SWEEP)
 
     def replan(self, plan: Plan) -> None:
         """Waiting calls step out of their lines while the floor is laid out anew, and keep their turns."""

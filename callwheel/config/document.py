@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -108,6 +109,13 @@ class Document:
                 self._lines[*where, key.value] = line
                 own[key.value] = self._plain(value, (*where, key.value))
         return merged | own
+
+    def part(self, key: str) -> "Document":
+        """What stands under a top-level key, as a document of its own that keeps its lines."""
+        part = copy(self)
+        part.data = self.data[key]
+        part._lines = {where[1:]: line for where, line in self._lines.items() if where[:1] == (key,)}
+        return part
 
     def line_of(self, where: Where) -> int:
         while where not in self._lines:

@@ -72,10 +72,8 @@ def _flow(name: str, flow: schema.Flow) -> FlowPlan:
     shares = [1 if stake.share is None else stake.share for stake in flow.groups]
     scale = lcm(*(share.denominator for share in shares))
     weights = [int(share * scale) for share in shares]
-    if flow.places is None:
-        places = [stake.places or 0 for stake in flow.groups]
-    else:
-        places = split_places(flow.places, weights)
+    stated = [stake.places or 0 for stake in flow.groups]
+    places = stated if flow.places is None else split_places(flow.places, weights)
     shared_line = flow.places is None and flow.groups[0].places is None
     return FlowPlan(
         name,

@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from rich.console import Console
 
 from callwheel.config.document import Document
+from callwheel.lab import scenario
 from callwheel.lab.install import Install, find
 from callwheel.lab.lab import scratch_lab
 from callwheel.lab.rehearsal import Rehearsal, rehearse
@@ -48,6 +49,29 @@ async def show_traffic(stage: Stage, calls: int | None, demo: bool, gap: float =
     await print_shares(stage, screen)
     if uncalled := stage.rehearsal.numbers[len(traffic.placed) :]:
         screen.print(f"{len(uncalled)} of the numbers were not called: that takes more calls.")
+
+
+def run_scenarios(paths: Sequence[Path], default_site: Path, version: str | None) -> None:
+    files = [file for path in paths for file in (sorted(path.glob("*.y*ml")) if path.is_dir() else [path])]
+    if not files:
+        raise Problem(f"there is no .yaml file in {paths[0]}")
+    scenarios = [scenario.read(file, default_site) for file in files]
+    run_until_stopped(_play_all(scenarios, find(version)))
+
+
+async def _play_all(scenarios: list[scenario.Scenario], install: Install) -> None:
+    failures = []
+    for one in scenarios:
+        screen.print(str(one.path), style="bold")
+        async with scratch_lab(one.rehearsal, install) as lab:
+            try:
+                await one.play(lab, lambda step: screen.print(f"  ok  {step.text}"))
+            except Problem as failure:
+                screen.print("  FAILED", style="red")
+                failures.append(str(failure))
+    screen.print(f"Scenarios: {len(scenarios) - len(failures)} of {len(scenarios)} passed.")
+    if failures:
+        raise Problem("\n".join(failures))
 
 
 def run_until_stopped(job: Coroutine[Any, Any, None]) -> None:

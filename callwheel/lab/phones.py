@@ -22,6 +22,8 @@ class Line:
 
     phones: "Phones"
     id: str
+    agent: str = ""
+    """Whose phone it is, unless it is a caller's."""
     began_at: float = field(default_factory=time.monotonic)
     answered_at: float | None = None
     ended_at: float | None = None
@@ -71,8 +73,8 @@ class Call(Line):
 class Ring(Line):
     """One that reached an agent's phone."""
 
-    agent: str = ""
     call: Call | None = None
+    confirmed: bool = False
 
 
 @dataclass
@@ -103,7 +105,7 @@ class Phones:
 
     def dial(self, number: str, caller: str = "", *, agent: str = "", name: str = "", withheld: bool = False) -> Call:
         """From the outside, over the trunk; or else from an agent's phone."""
-        call = Call(self, f"call{next(self._serial)}", number=number, caller=caller)
+        call = Call(self, f"call{next(self._serial)}", number=number, caller=caller, agent=agent)
         self.calls[call.id] = self.lines[call.id] = call
         account = self.accounts[agent] if agent else "trunk"
         self.console.ask(
@@ -121,15 +123,7 @@ class Phones:
         return call
 
     def lines_of(self, agent: str) -> list[Line]:
-        account = self.accounts[agent]
-        return [
-            line
-            for line in self.lines.values()
-            if (isinstance(line, Ring) and line.agent == agent) or (isinstance(line, Call) and line.caller == account)
-        ]
-
-    async def plug(self, agent: str, plugged: bool) -> None:
-        await self.console.ask("PJSIPRegister" if plugged else "PJSIPUnregister", Registration=self.accounts[agent])
+        return [line for line in self.lines.values() if line.agent == agent]
 
     def heard_from_pbx(self, event: Message) -> None:
         """What a caller hears, and how their call ended, is known only there."""
@@ -149,6 +143,8 @@ class Phones:
                 line.answered_at = time.monotonic()
                 if isinstance(line, Ring) and (talk := self.habits[line.agent].talk):
                     asyncio.get_running_loop().call_later(talk * self._random.uniform(0.6, 1.4), line.drop)
+            elif kind == "confirmed" and isinstance(line, Ring):
+                line.confirmed = True
             elif kind == "Hangup":
                 line.ended_at = time.monotonic()
                 del self.lines[line.id]

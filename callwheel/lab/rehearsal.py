@@ -4,6 +4,7 @@ Only the keys named here come through. One that a later feature adds is dropped 
 it cannot lead the lab to a real service by being overlooked.
 """
 
+import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,9 +37,15 @@ class Rehearsal:
     """The SIP account of each agent's simulated phone."""
     numbers: list[str]
     """What to dial to reach each number, and each flow that has none."""
+    longest_pause: float
+    """The most that one ring and the rest after it can take."""
+
+    def is_watched(self, agent: str) -> bool:
+        phone = self.data["agents"][agent]
+        return "state" in phone or dialling.is_phone(phone["dial"])
 
     def confirms(self, agent: str) -> bool:
-        return bool(self.data["agents"][agent]["confirm"])
+        return bool(self.data["agents"].get(agent, {}).get("confirm"))
 
     def addressed(self, layout: Layout) -> Data:
         login = {"ami": str(layout.pbx.console), "secret": layout.password("callwheel")}
@@ -59,6 +66,9 @@ def rehearse(document: Document) -> Rehearsal:
         entries = document.data[section].items()
         data[section] = {name: {key: entry[key] for key in entry if key in keys} for name, entry in entries}
 
+    # With no zone stated, take one in which the hour, and so the counts, will not turn for a while.
+    data.setdefault("timezone", "UTC" if time.gmtime().tm_min < 30 else "Asia/Kolkata")
+
     uses = Counter(agent.number.lstrip("+") for agent in file.agents.values())
     accounts = {}
     for index, (name, agent) in enumerate(file.agents.items()):
@@ -66,7 +76,9 @@ def rehearse(document: Document) -> Rehearsal:
         accounts[name] = digits if uses[digits] == 1 else f"{digits}p{index}"
         data["agents"][name] |= _simulated(agent, accounts[name])
     numbers = [number for name, flow in file.flows.items() for number in flow.numbers or [f"flow-{name}"]]
-    return Rehearsal(data, accounts, numbers)
+    rings = [one.ring or 0 for section in (file.agents, file.groups, file.flows) for one in section.values()]
+    rests = [agent.wrapup for agent in file.agents.values()] + [flow.cooldown for flow in file.flows.values()]
+    return Rehearsal(data, accounts, numbers, max(rings, default=0) + max(rests, default=0))
 
 
 def _simulated(agent: schema.Agent, account: str) -> Data:

@@ -84,10 +84,23 @@ class Stage:
 
     async def make_busy(self, agent: str) -> Call:
         """With a call that the router has no part in."""
-        call = self.phones.dial("outside", self.phones.accounts[agent], agent=agent)
+        call = self.phones.dial("outside", agent=agent)
         await until(lambda: call.answered, f"{agent}'s outside call to be answered")
-        await self.until_state(agent, "busy", "off")
+        if self.rehearsal.is_watched(agent):
+            await self.until_state(agent, "busy", "off", "wrapup", "cooldown")
         return call
+
+    async def plug(self, agent: str, plugged: bool) -> None:
+        account = self.phones.accounts[agent]
+        await self.phones.console.ask("PJSIPRegister" if plugged else "PJSIPUnregister", Registration=account)
+
+        async def noticed() -> bool:
+            if (await self.console.read(f"DEVICE_STATE(PJSIP/{account})") == "UNAVAILABLE") == plugged:
+                return False
+            state = (await self.states([agent]))[agent]
+            return state == "off" or not self.rehearsal.is_watched(agent) or (state == "unreachable") != plugged
+
+        await until(noticed, f"the router to notice {agent}'s phone")
 
     async def reload(self) -> None:
         """After a change to `rehearsal.data`."""

@@ -1,0 +1,9 @@
+# Free agents before the mark wait for their turn.
+site: sites/four-agents.yaml
+steps:
+  - 2 short calls to 02079460001
+  - expect a, b to ring
+  - expect the mark at b
+  - alice dials 02079460001
+  - expect c to ring
+  - expect the mark at c

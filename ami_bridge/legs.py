@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ami_bridge.link import Message
-from asterisk_conf.channel import ClaimReader, Party
+from asterisk_conf.channel import CONTEXT, ClaimReader, Party
 from engine.events import CallerLeft, Claim, Event, OfferAnswered, OfferDialled, OfferEnded, OfferId
 from engine.words import Outcome, Result
 
@@ -57,6 +57,10 @@ class Ringing:
         while channel and channel.far_end in self.answered_behind:
             channel = self.answered_behind[channel.far_end]
         return channel
+
+
+def leg_of(dial: Message) -> Channel:
+    return Channel(dial["DestUniqueid"], dial["DestChannel"])
 
 
 def party_of(message: Message) -> Party:
@@ -131,37 +135,40 @@ class Legs:
         self._tell(CallerLeft(claim.call, Result(message["Ended"])))
 
     def dial_begin(self, message: Message) -> None:
-        leg = Channel(message["DestUniqueid"], message["DestChannel"])
-        ring = self._ring_of_dialler(message)
-        if ring is None or ring.talking:
-            return
-        if ring.cancelled_by == message["Channel"]:
-            # A pickup shows as the ringing leg being cancelled and another taking its place.
-            self.end(ring, Outcome.PICKED_UP)
-            return
-        if message["Uniqueid"] == ring.caller:
-            ring.legs.add(leg.uniqueid)
-        self.follow_leg(ring, leg)
-
-    def _ring_of_dialler(self, message: Message) -> Ringing | None:
-        """The dialler is a caller's channel, or the far end of a Local leg. An Originate has none."""
-        ring = self.rings.get(message.get("Uniqueid", "")) or self._followed.get(message.get("Channel", ""))
-        return None if ring is None or ring.over else ring
+        leg, ring = leg_of(message), self._ring_of_dialler(message)
+        # After a pickup of a phone that had yet to ring, the leg is cancelled and the picker takes its place.
+        if ring and not ring.over and not ring.talking and ring.cancelled_by != message["Channel"]:
+            if message["Uniqueid"] == ring.caller:
+                ring.legs.add(leg.uniqueid)
+            self.follow_leg(ring, leg)
 
     def dial_end(self, message: Message) -> None:
         """With a confirm key, ANSWER comes only after the key. A refused 302 gives CANCEL and then BUSY."""
-        leg, status = Channel(message["DestUniqueid"], message["DestChannel"]), message["DialStatus"]
-        ring = self._ring_of_dialler(message)
+        leg, ring, status = leg_of(message), self._ring_of_dialler(message), message["DialStatus"]
         if ring is None:
             return
+        in_front = message["Uniqueid"] == ring.caller
         ring.cancelled_by = message["Channel"] if status == "CANCEL" else ""
-        if message["Uniqueid"] == ring.caller:
-            if leg.uniqueid in ring.legs and not ring.answered:
-                ring.status = status
-                ring.answered = leg if status == "ANSWER" else None
-        elif status == "ANSWER":
+        if status == "ANSWER" and not ring.answered and leg.uniqueid not in ring.followed:
+            if not in_front or message["Context"] == CONTEXT:
+                self._picked_up(ring)
+        elif ring.over:
+            return
+        elif in_front and not ring.answered:
+            ring.status = status
+            ring.answered = leg if status == "ANSWER" else None
+        elif not in_front and status == "ANSWER":
             ring.answered_behind.setdefault(message["Channel"], leg)
             self.follow_leg(ring, leg)
+
+    def _ring_of_dialler(self, message: Message) -> Ringing | None:
+        """The dialler is a caller's channel, or the far end of a Local leg. An Originate has none."""
+        return self.rings.get(message.get("Uniqueid", "")) or self._followed.get(message.get("Channel", ""))
+
+    def _picked_up(self, ring: Ringing) -> None:
+        """A channel that was never dialled has answered. The phone that rang may have hung up already."""
+        self.end(ring, Outcome.PICKED_UP)
+        self._tell(CallerLeft(ring.offer.call, Result.ANSWERED))
 
     def bridge_enter(self, message: Message) -> None:
         channel = message["Uniqueid"]

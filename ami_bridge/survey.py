@@ -62,11 +62,12 @@ class Survey:
         legs = self._legs
         others = [status for status in self._by_journey[caller["Linkedid"]] if status is not caller]
         if not caller.get("BridgeID"):
-            ringing = [status for status in others if is_leg(status)]
-            if ringing:
+            ringing = [one for one in others if not one.get("BridgeID") and not one["Channel"].endswith(";2")]
+            # Dial gives its own legs the caller's extension. The others are behind a Local channel.
+            if own := {status["Uniqueid"] for status in ringing if status["Exten"] == "s"}:
                 ring = legs.follow_ring(claim)
+                ring.legs |= own
                 for status in ringing:
-                    ring.legs.add(status["Uniqueid"])
                     legs.follow_leg(ring, channel_of(status))
         elif agents := self._agents_channel(caller):
             ring = legs.follow_ring(claim)
@@ -105,8 +106,3 @@ class Survey:
         if agents := ring.agents_channel:
             return agents.uniqueid in self._present or (ring.caller in inside and not ring.talking)
         return bool(ring.legs & self._present) or ring.caller in inside
-
-
-def is_leg(status: Message) -> bool:
-    """Dial gives its legs the caller's extension, which in our subroutine is `s`."""
-    return status["Exten"] == "s" and not status.get("BridgeID") and not status["Channel"].endswith(";2")

@@ -120,7 +120,8 @@ class ClaimReader:
         """Raises ValueError if the text is no claim."""
         call, ticket, rings, agent = text.split("|")
         _, entered, presentation, dialled = call.rsplit("~", 3)
-        identity = None if int(presentation) & RESTRICTED else self.spell(party.number)
+        withheld = int(presentation) & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
+        identity = None if withheld else self.spell(party.number)
         origin = Origin(
             self.spell(dialled) or dialled,
             identity,

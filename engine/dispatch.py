@@ -3,7 +3,7 @@
 from engine import waiting
 from engine.floor import Floor
 from engine.memory import Memory
-from engine.model import Agent, Call, Flow
+from engine.model import Agent, Call, Flow, Turn
 from engine.plan import Plan
 from engine.routing import Routing
 from engine.words import CallState
@@ -28,19 +28,22 @@ class Dispatcher:
                 if stake.flow.plan.waiting is None:
                     for call in list(stake.placed):
                         waiting.rejoin(floor, call)
-        self._serve_waiting()
         stranded, floor.stranded = floor.stranded, []
         for call in stranded:
             waiting.leave(floor, call)
-            self._routing.route(call)
+        for turn in sorted(call.turn for call in stranded):
+            self._serve_waiting(ahead_of=turn)
+            self._routing.route(turn[-1])
         self._serve_waiting()
 
-    def _serve_waiting(self) -> None:
+    def _serve_waiting(self, ahead_of: Turn | None = None) -> None:
         floor = self._floor
         while floor.stirred:
             floor.stirred = {taker: None for taker in floor.stirred if taker.line and taker.free}
-            if floor.stirred:
-                self._routing.serve(min(taker.line[0] for taker in floor.stirred)[-1])
+            first = min((taker.line[0] for taker in floor.stirred), default=None)
+            if first is None or (ahead_of and ahead_of < first):
+                return
+            self._routing.serve(first[-1])
 
     def catch_up(self) -> None:
         """Act on every deadline that has come, the earliest first."""
@@ -59,7 +62,6 @@ class Dispatcher:
             case Call() if floor.now >= subject.timeout_at:
                 self._routing.time_out(subject)
             case Call() if subject.awaits:
-                waiting.leave(floor, subject)
                 floor.stranded.append(subject)
             case Call():
                 waiting.rejoin(floor, subject)
@@ -83,3 +85,4 @@ class Dispatcher:
                 floor.stranded.append(call)
             else:
                 waiting.join(floor, call, awaits)
+        self.catch_up()  # A limit may have been shortened.

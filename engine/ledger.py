@@ -14,7 +14,7 @@ from engine.words import CallState, Outcome, Rest, Result
 REMEMBERED_ENDS = 5000
 """How many ended calls are remembered, so that late news of one does not bring it back."""
 
-WHY_LEFT = {Result.ABANDONED: Rule.CALLER_LEFT, Result.LOST: Rule.VANISHED}
+WHY_LEFT = {Result.ABANDONED: Rule.CALLER_LEFT, Result.ANSWERED: Rule.PICKED_UP, Result.LOST: Rule.VANISHED}
 
 
 class Ledger:
@@ -112,7 +112,7 @@ class Ledger:
             self._stick(offer)
             self.finish(call, Result.ANSWERED, because(Rule.TALKED, offer.id.agent), offer)
         elif outcome is Outcome.PICKED_UP:
-            self.finish(call, Result.ANSWERED, because(Rule.PICKED_UP, offer.id.agent))
+            self.finish(call, Result.ANSWERED, because(Rule.PICKED_UP))
         elif call.left:
             self.caller_left(call, call.left)
 

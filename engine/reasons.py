@@ -28,7 +28,7 @@ class Rule(Enum):
     MAX_WAIT = "the call is past its max_wait of {:g}s"
     UNSTAFFED = "no agent of the flow has been ON and reachable for {:g}s"
     TALKED = "{} talked to the caller"
-    PICKED_UP = "somebody picked up the call from {}'s phone"
+    PICKED_UP = "somebody picked up the call from the phone that rang"
     CALLER_LEFT = "the caller hung up"
     DIALPLAN = "the dialplan ended the call by itself"
     VANISHED = "the call ended while no router was watching"

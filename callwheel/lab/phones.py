@@ -107,13 +107,14 @@ class Phones:
         """From the outside, over the trunk; or else from an agent's phone."""
         call = Call(self, f"call{next(self._serial)}", number=number, caller=caller, agent=agent)
         self.calls[call.id] = self.lines[call.id] = call
-        account = self.accounts[agent] if agent else "trunk"
+        account = self.accounts[agent] if agent else "withheld" if withheld else "trunk"
+        privacy = f"PJSIP_HEADER(add,Privacy)=id,PJSIP_HEADER(add,P-Asserted-Identity)={call.id} <sip:{caller}@lab>"
         self.console.ask(
             "Originate",
             Channel=f"PJSIP/{number}@{account}",
             ChannelId=call.id,
             CallerID=f'"{name or call.id}" <{caller or account}>',
-            Variable=f"CONNECTEDLINE(pres,i)={'prohib' if withheld else 'allowed'}",
+            Variable=privacy if withheld else "",
             Context="act",
             Exten="connected",
             Priority="1",

@@ -1,0 +1,69 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import create_engine
+
+from callwheel.store import tables
+from callwheel.store.database import Database, StoreError
+from callwheel.store.rows import ConfirmationRecord, SwitchRecord
+from callwheel.store.store import Store
+from engine.commands import CallRecord, CountRecord, MarkRecord, OfferRecord, RestRecord, StickyExpired, StickyRecord
+from engine.events import OfferId, Origin
+from engine.reasons import Rule, because
+from engine.words import Rest, Result
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "store.db"
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(path):
+    Database(path).close()
+    with create_engine(f"sqlite:///{path}").connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+async def test_what_is_kept_comes_back(path):
+    origin = Origin("+442079460000", None, "pbx", "", "x'); DROP TABLE calls; --", "1.1", "1.0")
+    memory = [MarkRecord("f", "g", "0101", "a"), CountRecord("f", "g", 3600, 2), StickyRecord("f", "555", "a", 7.5)]
+    call, rest = CallRecord("open", origin, "f", "g", 1.5, 1), RestRecord("a", Rest.WRAPUP, 9)
+    offer = OfferRecord(OfferId("open", 2, "a"), "g", 2.5, because(Rule.ON_RECORD, "why"), 3.5)
+    with closing(Database(path)) as database:
+        store = Store(database)
+        for record in (SwitchRecord("a", True), SwitchRecord("b", False), StickyRecord("f", "556", "a", 1)):
+            store.keep(record)
+        await store.commit()
+        for record in (*memory, call, offer, rest, StickyExpired("f", "556"), SwitchRecord("b", True)):
+            store.keep(record)
+        store.keep(call._replace(id="ended", ended_at=4, result=Result.FULL))
+        await store.commit(SwitchRecord("a", False), ConfirmationRecord("pbx", "a", None))
+    with closing(Database(path)) as database:
+        saved, confirmations = database.read()
+    assert (saved.off, saved.memory, saved.rests, saved.calls, saved.offers) == (["a"], memory, [rest], [call], [offer])
+    assert confirmations == [("pbx", "a", None)]
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')", "newer Callwheel"),
+        ("CREATE TABLE astdb (key, value)", "some other program's database"),
+    ],
+)
+def test_a_store_that_is_not_ours_to_open_is_left_untouched(path, script, said):
+    with closing(sqlite3.connect(path)) as other:
+        other.executescript(script)
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match=said):
+        Database(path)
+    assert path.read_bytes() == before
+
+
+def test_a_file_that_is_no_database_is_named(path):
+    path.write_text("agents: {}\n" * 100)
+    with pytest.raises(StoreError, match="cannot be opened: file is not a database"):
+        Database(path)

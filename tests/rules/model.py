@@ -1,0 +1,116 @@
+"""The routing rules once more, as slowly and plainly as they can be put. It shares no logic with the engine."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from engine.events import Claim
+from engine.plan import FlowPlan
+from engine.words import DeviceState
+
+
+@dataclass(eq=False)
+class Caller:
+    claim: Claim
+    flow: FlowPlan
+    arrived: float
+    state: str = "asking"  # or waiting, offered, ringing, talking, away, done
+    group: str | None = None
+    counted: bool = False
+    rung: list = field(default_factory=list)
+    awaits: str | None = None
+    was_sticky: bool = False
+    stranded: bool = False
+    gone: bool = False
+    unacknowledged: Claim | None = None
+    results: list = field(default_factory=list)
+
+
+class Model:
+    def __init__(self, plan, now):
+        self.plan = plan
+        self.now = now
+        self.off = set()
+        self.phones = {}
+        self.resting = Counter()
+        self.callers = []
+        self.marks = {}
+        self.counts = Counter()
+        self.talked = {}
+
+    def present(self, agent):
+        reachable = self.phones.get(agent, DeviceState.UNREACHABLE) is not DeviceState.UNREACHABLE
+        return agent in self.plan.agents and agent not in self.off and reachable
+
+    def offers(self, agent):
+        return [
+            one for one in self.callers if one.state in ("offered", "ringing", "talking") and self.agent(one) == agent
+        ]
+
+    def agent(self, caller):
+        return (caller.unacknowledged or caller.claim).agent
+
+    def free(self, agent):
+        if not self.present(agent) or self.now < self.resting[agent]:
+            return False
+        capacity = self.plan.agents[agent].capacity
+        return len(self.offers(agent)) < capacity and (capacity > 1 or self.phones[agent] is DeviceState.IDLE)
+
+    def members(self, group):
+        return self.plan.groups[group].agents
+
+    def groups_of(self, caller):
+        return [stake.group for stake in caller.flow.stakes]
+
+    def takers(self, caller):
+        """The groups that may take a waiting call."""
+        bound = (
+            caller.flow.waiting is None
+            and caller.group in self.groups_of(caller)
+            and not caller.rung
+            and self.now < caller.arrived + caller.flow.overflow_after
+            and any(map(self.present, self.members(caller.group)))
+        )
+        return [caller.group] if bound else self.groups_of(caller)
+
+    def may_take(self, agent, caller):
+        if caller.awaits:
+            return agent == caller.awaits
+        return any(agent in self.members(group) for group in self.takers(caller))
+
+    def waiting(self):
+        return [one for one in self.callers if one.state == "waiting"]
+
+    def turn(self, caller):
+        return -caller.flow.priority, caller.arrived
+
+    def sticky_agent(self, caller):
+        agent, when = self.talked.get((caller.flow.id, caller.claim.origin.identity), (None, 0))
+        in_flow = any(agent in self.members(group) for group in self.groups_of(caller))
+        return agent if in_flow and caller.flow.sticky and self.now - when <= caller.flow.sticky else None
+
+    def strategy_choice(self, caller, group):
+        untried = [one for one in self.members(group) if self.free(one) and one not in caller.rung]
+        if self.plan.groups[group].strategy == "equal":
+            ring = sorted((int(self.plan.agents[one].number), one) for one in untried)
+            mark = self.marks.get((caller.flow.id, group), (-1, ""))
+            untried = [one for _, one in [place for place in ring if place > mark] + ring]
+        return next(iter(untried), None)
+
+    def distribution_order(self, caller):
+        flow = caller.flow
+        if flow.distribution == "cascade":
+            return self.groups_of(caller)
+        had = {group: self.counts[flow.id, group, self.now // 3600] for group in self.groups_of(caller)}
+        shares = {stake.group: Fraction(stake.weight, sum(one.weight for one in flow.stakes)) for stake in flow.stakes}
+        fresh = [group for group in had if not had[group]]
+        behind = sorted(
+            set(had) - set(fresh), key=lambda g: (Fraction(had[g], sum(had.values())) - shares[g], list(had).index(g))
+        )
+        return sorted(fresh + behind, key=lambda group: shares[group] == 0)
+
+    def count(self, caller, group):
+        caller.group = caller.group or group
+        if not caller.counted:
+            caller.counted = True
+            self.counts[caller.flow.id, group, self.now // 3600] += 1

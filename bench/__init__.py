@@ -1,0 +1,1 @@
+"""The same SIP calls through Callwheel and through app_queue, on one Asterisk, timed at the phones."""

@@ -1,0 +1,113 @@
+"""One Asterisk with both routers in its dialplan, and the same agents in each."""
+
+import asyncio
+import json
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from asterisk_conf.render import render
+from callwheel import control
+from callwheel.config import load
+from callwheel.config.values import Address
+from callwheel.lab.asterisk import Console, prepare
+from callwheel.lab.install import find
+from callwheel.lab.layout import Layout, asterisk_files
+from callwheel.lab.processes import Child, until
+from callwheel.problem import Problem
+
+ROUTERS = ("app_queue", "callwheel")
+
+DIALPLAN = """
+[bench]
+exten => app_queue,1,Queue(team)
+exten => callwheel,1,Gosub(callwheel,s,1(main))
+"""
+
+QUEUE = """
+[general]
+autofill = yes
+[team]
+strategy = rrordered
+autofill = yes
+retry = 1
+ringinuse = no
+wrapuptime = 0
+timeout = {ring}
+"""
+
+PHONE = """
+[{name}]
+type = endpoint
+context = bench
+allow = !all,ulaw
+direct_media = no
+aors = {name}
+[{name}]
+type = aor
+contact = sip:{name}@{address}
+"""
+
+
+@dataclass(frozen=True)
+class Rig:
+    folder: Path
+    pbx: Address
+    agents: Address
+    callers: Address
+    console: Console
+    file: Path
+
+    async def clear(self) -> None:
+        """Hang up whatever is left."""
+
+        async def empty() -> bool:
+            await self.console.command("channel request hangup all")
+            return not (await self.console.command("core show channels concise")).strip()
+
+        await until(empty, "Asterisk to be idle", 60)
+
+
+@asynccontextmanager
+async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
+    layout = Layout.on_loopback()
+    host, names = layout.pbx.host, [str(10001 + index) for index in range(agents)]
+    phones, callers = Address(host, layout.phones.sip), Address(host, layout.phones.ami)
+    site = {
+        "listen": {"agi": str(layout.agi), "http": str(layout.http)},
+        "pbx": {"main": {"ami": str(layout.pbx.console), "secret": layout.secret}},
+        "agents": {name: {"number": name} for name in names},
+        "groups": {"team": {"agents": names}},
+        "flows": {"main": {"groups": ["team"], "ring": f"{ring}s"}},
+    }
+    async with AsyncExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="callwheel-bench-")))
+        file = folder / "callwheel.yaml"
+        file.write_text(json.dumps(site))
+        files = asterisk_files("pbx", layout, {"phones": {}}) | render(load(file).wiring)
+        files["modules.conf"] += "load = app_queue.so\n"
+        files["extensions.conf"] += DIALPLAN
+        files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
+        files["queues.conf"] = QUEUE.format(ring=ring) + "".join(f"member = PJSIP/{name}\n" for name in names)
+        pbx = prepare("Asterisk", find("22"), folder / "pbx", files)
+        router = Child("the router", [sys.executable, "-m", "callwheel", "serve"], folder / "router.log")
+        console = Console(layout.pbx.console, layout.password("lab"), lambda _: None)
+        for child in (pbx, router):
+            child.start()
+            stack.push_async_callback(child.stop)
+        await console.connect(pbx.check_alive)
+        stack.callback(console.close)
+
+        async def all_free() -> bool:
+            router.check_alive()
+            try:
+                status = await asyncio.to_thread(control.ask, file, "status")
+            except Problem:
+                return False
+            return status["ready"] and status["groups"][0]["free"] == agents and not status["warnings"]
+
+        await until(all_free, "the router to be ready", 180)
+        yield Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file)

@@ -1,0 +1,42 @@
+# Each target installs what it needs: Debian packages, with sudo unless you are root, and Python ones in .venv.
+PYTHON ?= python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+BIN := .venv/bin
+
+# $(call need,TEST,PACKAGES) installs the packages unless the shell test passes.
+need = @{ $(1); } >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
+
+.PHONY: lab test lint bench unpacker
+
+lab: $(BIN)/callwheel unpacker
+	$(BIN)/callwheel lab --demo --calls 40
+
+test: lint unpacker
+	$(BIN)/pytest -n 3 -q
+
+lint: $(BIN)/pytest
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(BIN)/callwheel unpacker
+	$(call need,command -v sipp,sip-tester)
+	$(BIN)/python -m bench $(PATHS)
+
+unpacker:
+	$(call need,command -v mmdebstrap && test -e /usr/share/keyrings/debian-archive-keyring.gpg,mmdebstrap debian-archive-keyring)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: name it with PYTHON=")'
+	$(call need,$(PYTHON) -c 'import ensurepip',$(shell $(PYTHON) -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])'))
+	$(PYTHON) -m venv .venv
+
+$(BIN)/callwheel: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+$(BIN)/pytest: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $(BIN)/callwheel $@

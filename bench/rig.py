@@ -87,7 +87,7 @@ async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="callwheel-bench-")))
         file = folder / "callwheel.yaml"
         file.write_text(json.dumps(site))
-        files = asterisk_files("pbx", layout, {"phones": {}}) | render(load(file).wiring)
+        files = asterisk_files("pbx", layout) | render(load(file).wiring)
         files["modules.conf"] += "load = app_queue.so\n"
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])

@@ -105,6 +105,24 @@ def asterisk_conf(out: Path) -> None:
     )
 
 
+@main.command("systemd-unit")
+@config_option
+def systemd_unit() -> None:
+    """Print a service unit that runs this installation on this file."""
+    from callwheel.systemd import unit
+
+    click.echo(unit(named_file() or Path("/etc/callwheel/callwheel.yaml")), nl=False)
+
+
+@main.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands in a shell."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(main, {}, "callwheel", "_CALLWHEEL_COMPLETE", f"{shell}_source")
+
+
 @main.command()
 @config_option
 def serve() -> None:
@@ -136,10 +154,18 @@ def agent() -> None:
     """Switch an agent ON or OFF."""
 
 
+def _agent_ids(context: click.Context, _argument: click.Parameter, typed: str) -> list[str]:
+    try:
+        agents = control.ask(context.meta[CONFIG] or DEFAULT_FILE, "status")["agents"]
+    except Problem:
+        return []
+    return [agent["id"] for agent in agents if agent["id"].startswith(typed)]
+
+
 def _add_switch(word: str, summary: str) -> None:
     @agent.command(word, help=summary)
     @config_option
-    @click.argument("name", metavar="ID")
+    @click.argument("name", metavar="ID", shell_complete=_agent_ids)
     def switch(name: str) -> None:
         control.ask(config_file(), "switch", agent=name, on=word == "on")
         click.echo(f"{name} is {word.upper()}.")
@@ -151,7 +177,14 @@ _add_switch("off", "Offer the agent no more calls. A call in progress goes on.")
 
 @main.command()
 @config_option
-@click.option("--calls", type=click.IntRange(1), help="End after so many calls, instead of at Ctrl-C.")
+@click.option("--calls", type=click.IntRange(0), help="End after so many calls. With none or 0, run until Ctrl-C.")
+@click.option(
+    "--softphone",
+    "softphones",
+    multiple=True,
+    metavar="AGENT|caller",
+    help="Print a SIP account for your own softphone, in place of this agent's simulated one, or to call from.",
+)
 @click.option(
     "--scenario",
     "scenarios",
@@ -165,17 +198,19 @@ _add_switch("off", "Offer the agent no more calls. A call in progress goes on.")
     type=click.Choice(["22", "16"]),
     help="Run Debian's Asterisk of this version, though the machine has its own.",
 )
-def lab(calls: int | None, scenarios: tuple[Path, ...], demo: bool, asterisk: str | None) -> None:
+def lab(
+    calls: int | None, softphones: tuple[str, ...], scenarios: tuple[Path, ...], demo: bool, asterisk: str | None
+) -> None:
     """Route simulated calls through a real Asterisk, all on loopback.
 
     It runs your file if there is one, with every address replaced, and otherwise a demo site.
     """
     from callwheel.lab.command import DEMO, run_scenarios, run_traffic
 
-    if scenarios and calls:
-        raise click.UsageError("a scenario places its own calls: leave out --calls")
+    if scenarios and (calls is not None or softphones):
+        raise click.UsageError("a scenario places and answers its own calls: leave out --calls and --softphone")
     if scenarios:
         run_scenarios(scenarios, DEMO if demo else config_file(), asterisk)
         return
     own = not demo and (named_file() or DEFAULT_FILE.exists())
-    run_traffic(config_file() if own else None, calls, asterisk)
+    run_traffic(config_file() if own else DEMO, calls, softphones, asterisk)

@@ -15,7 +15,7 @@ import uvloop
 from aiohttp import web
 
 from agi.server import listen
-from callwheel import config, control
+from callwheel import config, control, systemd
 from callwheel.config.site import Site
 from callwheel.config.values import Address
 from callwheel.journal import CallJournal, logging_to_stderr
@@ -73,13 +73,15 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
         await web.SockSite(await _runner(stack, control_app(operations)), commands).start()
         log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
 
+        jobs = store.run(), pbx.bridge.run(), pbx.keep_directory(), systemd.report(lambda: operations.trouble)
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job) for job in (store.run(), pbx.bridge.run(), pbx.keep_directory())]
+            tasks = [group.create_task(job) for job in jobs]
             stop, loop = asyncio.Event(), asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGTERM, stop.set)
             loop.add_signal_handler(signal.SIGINT, stop.set)
             loop.add_signal_handler(signal.SIGHUP, lambda: group.create_task(_reload(operations)))
             await stop.wait()
+            systemd.notify("STOPPING=1")
             loop.add_signal_handler(signal.SIGHUP, lambda: None)
             for task in tasks:
                 task.cancel()

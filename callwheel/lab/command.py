@@ -10,13 +10,15 @@ from typing import Any
 from rich.console import Console
 
 from callwheel.config.document import Document
+from callwheel.config.values import Address
 from callwheel.lab import scenario
+from callwheel.lab.commentary import Commentary
 from callwheel.lab.install import Install, find
 from callwheel.lab.lab import scratch_lab
 from callwheel.lab.rehearsal import Rehearsal, rehearse
 from callwheel.lab.shares import print_shares
 from callwheel.lab.stage import Stage
-from callwheel.lab.traffic import GAP, Traffic
+from callwheel.lab.traffic import Traffic
 from callwheel.problem import Problem
 
 DEMO = Path(__file__).with_name("demo.yaml")
@@ -24,31 +26,70 @@ DEMO = Path(__file__).with_name("demo.yaml")
 screen = Console(highlight=False, markup=False, soft_wrap=True)
 
 
-def run_traffic(file: Path | None, calls: int | None, version: str | None) -> None:
-    rehearsal = rehearse(Document(file or DEMO))
+def read_site(file: Path, softphones: Sequence[str]) -> Rehearsal:
+    rehearsal = rehearse(Document(file), softphones)
     if not rehearsal.numbers:
         raise Problem(f"{file} has no flow to call")
-    install = find(version)
-    screen.print(f"Starting Asterisk, the router and a phone for each agent of {file or 'the demo site'}.")
-    run_until_stopped(_in_a_lab(rehearsal, install, calls, demo=file is None))
+    if is_demo(file):
+        for agent in rehearsal.softphones:
+            rehearsal.data["agents"].get(agent, {})["ring"] = "20s"  # The demo's is too short for a person.
+    return rehearsal
 
 
-async def _in_a_lab(rehearsal: Rehearsal, install: Install, calls: int | None, demo: bool) -> None:
-    async with scratch_lab(rehearsal, install) as lab:
-        await show_traffic(lab, calls, demo)
+def is_demo(file: Path) -> bool:
+    return file.read_bytes() == DEMO.read_bytes()
 
 
-async def show_traffic(stage: Stage, calls: int | None, demo: bool, gap: float = GAP) -> None:
-    traffic = Traffic(stage, screen)
+def run_traffic(file: Path, calls: int | None, softphones: Sequence[str], version: str | None) -> None:
+    rehearsal, install = read_site(file, softphones), find(version)
+
+    async def in_a_lab() -> None:
+        async with scratch_lab(rehearsal, install) as lab:
+            await show_traffic(lab, calls, is_demo(file))
+
+    site = "the demo site" if is_demo(file) else file
+    screen.print(f"Starting Asterisk, the router and a phone for each agent of {site}.")
+    run_until_stopped(in_a_lab())
+
+
+async def show_traffic(stage: Stage, calls: int | None, demo: bool, stay: bool = False) -> None:
+    """With `stay`, go on telling of people's calls after the simulated ones."""
+    traffic, commentary = Traffic(stage), Commentary(stage, screen)
     if demo:
         await traffic.cast_demo()
-    screen.print(f"Placing {calls} calls.\n" if calls else "Placing calls until you press Ctrl-C.\n")
-    with suppress(asyncio.CancelledError):
-        await traffic.run(calls, gap)
-    stage.phones.on_change = lambda _: None
-    await print_shares(stage, screen)
-    if uncalled := stage.rehearsal.numbers[len(traffic.placed) :]:
-        screen.print(f"{len(uncalled)} of the numbers were not called: that takes more calls.")
+    _print_softphones(stage)
+    screen.print(
+        f"Placing {calls} calls.\n" if calls else f"Placing {'no ' * (calls == 0)}calls, until you press Ctrl-C.\n"
+    )
+    telling = asyncio.create_task(commentary.run())
+    try:
+        with suppress(asyncio.CancelledError):
+            await traffic.run(calls)
+            if calls == 0:
+                await telling
+        commentary.catch_up()
+        await print_shares(stage, screen)
+        if calls and (uncalled := stage.rehearsal.numbers[traffic.placed :]):
+            screen.print(f"{len(uncalled)} of the numbers were not called: that takes more calls.")
+        if stay and not telling.done() and not _cancelled():
+            with suppress(asyncio.CancelledError):
+                await telling
+    finally:
+        telling.cancel()
+
+
+def _cancelled() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
+def _print_softphones(stage: Stage) -> None:
+    layout = stage.layout
+    server = layout.published or Address(layout.pbx.host, layout.pbx.sip)
+    for name, account in stage.rehearsal.softphones.items():
+        screen.print(
+            f"Softphone for {name}: server {server} (UDP), user {account}, password {layout.password(account)}"
+        )
 
 
 def run_scenarios(paths: Sequence[Path], default_site: Path, version: str | None) -> None:

@@ -49,8 +49,10 @@ def _look_in(prefixes: list[Path], command: tuple[str, ...]) -> Install:
 
 def unpack(version: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "callwheel"
-    cache.mkdir(parents=True, exist_ok=True)
     root = cache / f"asterisk-{version}"
+    if root.exists():
+        return root
+    cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not root.exists():

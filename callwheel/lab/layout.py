@@ -3,7 +3,7 @@
 import random
 import secrets
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Self
@@ -47,6 +47,10 @@ class Layout:
     agi: Address
     http: Address
     secret: str = field(default_factory=lambda: secrets.token_hex(16))
+    router_bind: str | None = None
+    """What the router listens on, if not on the host by which it is reached."""
+    published: Address | None = None
+    """Where softphones reach the PBX through a port mapping, if they do."""
 
     @classmethod
     def on_loopback(cls) -> Self:
@@ -74,7 +78,9 @@ def _is_free(host: str, port: int) -> bool:
     return True
 
 
-def asterisk_files(role: str, layout: Layout, names: Mapping[str, object]) -> dict[str, str]:
+def asterisk_files(
+    role: str, layout: Layout, phones: Iterable[str] = (), softphones: Iterable[str] = ()
+) -> dict[str, str]:
     """`role` is pbx or phones."""
     templates = Environment(
         loader=PackageLoader(__package__),
@@ -85,7 +91,8 @@ def asterisk_files(role: str, layout: Layout, names: Mapping[str, object]) -> di
         variable_end_string=">>",
     )
     node = getattr(layout, role)
-    values = {"role": role, "layout": layout, "node": node, "bind": node.bind or node.host, **names}
+    values = {"role": role, "layout": layout, "node": node, "bind": node.bind or node.host}
+    values |= {"phones": list(phones), "softphones": list(softphones)}
     sources = {name: name for name in SHARED_FILES}
     sources |= {name: f"{role}-{name}" for name in ("pjsip.conf", "extensions.conf")}
     rendered = {name: templates.get_template(f"{source}.j2").render(values) for name, source in sources.items()}

@@ -21,11 +21,11 @@ def write_site(path: Path, data: Data) -> None:
     yaml.dump(data, path)
 
 
-def pbx(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
-    files = asterisk_files("pbx", layout, {"phones": rehearsal.accounts})
-    return prepare("the PBX", install, folder / "pbx", files | render(load(folder / SITE_FILE).wiring))
+def pbx(install: Install, folder: Path, site_folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
+    files = asterisk_files("pbx", layout, rehearsal.accounts.values(), rehearsal.softphones.values())
+    return prepare("the PBX", install, folder / "pbx", files | render(load(site_folder / SITE_FILE).wiring))
 
 
 def phones(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
-    files = asterisk_files("phones", layout, {"phones": rehearsal.accounts})
+    files = asterisk_files("phones", layout, rehearsal.simulated.values(), rehearsal.softphones.values())
     return prepare("the phones", install, folder / "phones", files)

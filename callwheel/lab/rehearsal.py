@@ -6,14 +6,16 @@ it cannot lead the lab to a real service by being overlooked.
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from callwheel.config import dialling, schema
 from callwheel.config.crosschecks import crosscheck
 from callwheel.config.document import Document
+from callwheel.config.mistakes import suggest
 from callwheel.lab.layout import Layout
+from callwheel.problem import Problem
 
 KEPT = {"timezone", "country", "codes"}
 REPLACED = {"store", "listen", "routers", "pbx"}
@@ -26,6 +28,8 @@ KEPT_OF = {
     },
 }
 
+CALLER = "caller"
+
 Data = dict[str, Any]
 
 
@@ -34,11 +38,17 @@ class Rehearsal:
     data: Data
     """The file, but for its addresses."""
     accounts: Mapping[str, str]
-    """The SIP account of each agent's simulated phone."""
+    """The SIP account of each agent's phone."""
+    softphones: Mapping[str, str]
+    """The accounts that are left to people: of some agents, and of a caller."""
     numbers: list[str]
     """What to dial to reach each number, and each flow that has none."""
     longest_pause: float
     """The most that one ring and the rest after it can take."""
+
+    @property
+    def simulated(self) -> dict[str, str]:
+        return {agent: account for agent, account in self.accounts.items() if agent not in self.softphones}
 
     def is_watched(self, agent: str) -> bool:
         phone = self.data["agents"][agent]
@@ -49,13 +59,12 @@ class Rehearsal:
 
     def addressed(self, layout: Layout) -> Data:
         login = {"ami": str(layout.pbx.console), "secret": layout.password("callwheel")}
-        return self.data | {
-            "listen": {"agi": str(layout.agi), "http": str(layout.http)},
-            "pbx": {"lab": login},
-        }
+        ports = {"agi": layout.agi, "http": layout.http}
+        listen = {key: f"{layout.router_bind or host}:{port}" for key, (host, port) in ports.items()}
+        return self.data | {"listen": listen, "routers": [str(layout.agi)], "pbx": {"lab": login}}
 
 
-def rehearse(document: Document) -> Rehearsal:
+def rehearse(document: Document, softphones: Sequence[str] = ()) -> Rehearsal:
     """Mistakes are reported by their lines in the admin's own file. Its real addresses are never read."""
     if isinstance(document.data, dict):
         kept = {key: value for key, value in document.data.items() if key not in REPLACED}
@@ -76,9 +85,15 @@ def rehearse(document: Document) -> Rehearsal:
         accounts[name] = digits if uses[digits] == 1 else f"{digits}p{index}"
         data["agents"][name] |= _simulated(agent, accounts[name])
     numbers = [number for name, flow in file.flows.items() for number in flow.numbers or [f"flow-{name}"]]
+    people = {name: accounts.get(name, CALLER) for name in softphones}
+    for name, account in people.items():
+        if name in accounts:
+            data["agents"][name] |= {"dial": f"PJSIP/{account}"}
+        elif name != CALLER:
+            raise Problem(f"a softphone is for an agent, or a `{CALLER}`; {suggest(name, [CALLER, *accounts])}")
     rings = [one.ring or 0 for section in (file.agents, file.groups, file.flows) for one in section.values()]
     rests = [agent.wrapup for agent in file.agents.values()] + [flow.cooldown for flow in file.flows.values()]
-    return Rehearsal(data, accounts, numbers, max(rings, default=0) + max(rests, default=0))
+    return Rehearsal(data, accounts, people, numbers, max(rings, default=0) + max(rests, default=0))
 
 
 def _simulated(agent: schema.Agent, account: str) -> Data:

@@ -20,7 +20,7 @@ def table(title: str, names: list[str], figures: list[str]) -> Table:
 
 async def print_shares(stage: Stage, screen: Console) -> None:
     status = await stage.ask("status")
-    results = stage.history("SELECT result, count(*) FROM calls WHERE result IS NOT NULL GROUP BY 1")
+    results = stage.history("SELECT result, count(*) FROM calls WHERE ended_at > ? GROUP BY 1", stage.began)
     summary = ", ".join(f"{calls} {result}" for result, calls in results)
     screen.print(f"\n{sum(calls for _, calls in results)} calls: {summary or 'none ended'}.\n")
     screen.print(_groups(stage, status), "", _agents(stage, status), sep="\n")
@@ -29,7 +29,9 @@ async def print_shares(stage: Stage, screen: Console) -> None:
 
 def _groups(stage: Stage, status: dict[str, Any]) -> Table:
     calls: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for flow, group in stage.history('SELECT flow, "group" FROM calls WHERE "group" IS NOT NULL'):
+    for flow, group in stage.history(
+        'SELECT flow, "group" FROM calls WHERE "group" IS NOT NULL AND arrived_at > ?', stage.began
+    ):
         calls[flow][group] += 1
     shown = table("Groups", ["flow", "group"], ["calls", "share", "target"])
     for flow in status["flows"]:
@@ -44,7 +46,12 @@ def _groups(stage: Stage, status: dict[str, Any]) -> Table:
 def _agents(stage: Stage, status: dict[str, Any]) -> Table:
     rings = Counter(ring.agent for ring in stage.phones.rings)
     talks = Counter(ring.agent for ring in stage.phones.rings if ring.answered)
-    offers = Counter(group for (group,) in stage.history('SELECT "group" FROM offers'))
+    offers: Counter[str] = Counter()
+    for offer in stage.history("SELECT * FROM offers WHERE offered_at > ?", stage.began):
+        offers[offer["group"]] += 1
+        if offer["agent"] in stage.rehearsal.softphones:  # Which tell the lab nothing.
+            rings[offer["agent"]] += 1
+            talks[offer["agent"]] += bool(offer["answered_at"])
     even = {
         group["id"]: offers[group["id"]] / max(1, group["present"])
         for group in status["groups"]
@@ -53,7 +60,7 @@ def _agents(stage: Stage, status: dict[str, Any]) -> Table:
     shown = table("Agents, as their phones counted", ["agent", "switch"], ["talks", "rings", "share", "target"])
     for agent in status["agents"]:
         name, target = agent["id"], None
-        if not agent["on"] or agent["state"] == "unreachable":
+        if not agent["on"] or (agent["state"] == "unreachable" and not rings[name]):
             target = 0.0
         elif all(group in even for group in agent["groups"]):
             target = sum(even[group] for group in agent["groups"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -24,6 +25,7 @@ class Stage:
         self.rehearsal = rehearsal
         self.layout = layout
         self.folder = folder
+        self.began = time.time()
         self.file = folder / parts.SITE_FILE
         self.phones = Phones(layout, rehearsal.accounts)
         self.console = Console(layout.pbx.console, layout.password("lab"), self.phones.heard_from_pbx)
@@ -39,12 +41,13 @@ class Stage:
         await self.until_ready()
 
         async def registered() -> bool:
-            for account in ("trunk", *self.phones.accounts.values()):
+            for account in ("trunk", *self.rehearsal.simulated.values()):
                 if not await self.console.read(f"PJSIP_AOR({account},contact)"):
                     return False
-            return "unreachable" not in (await self.states(self.phones.accounts)).values()
+            return "unreachable" not in (await self.states(self.rehearsal.simulated)).values()
 
         await until(registered, "the phones to register", START_TIME)
+        self.began = time.time()
 
     def disconnect(self) -> None:
         self.console.close()

@@ -1,0 +1,98 @@
+"""The lab's parts as the services of docker/compose.yaml: `python -m callwheel.lab.services asterisk|phones`.
+
+They share one volume. `asterisk` starts first, and leaves the lab's secret and the router's file there.
+"""
+
+import os
+import secrets
+import socket
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from callwheel.config.values import Address
+from callwheel.lab import parts
+from callwheel.lab.command import is_demo, read_site, run_until_stopped, show_traffic
+from callwheel.lab.install import find
+from callwheel.lab.layout import Layout, Node
+from callwheel.lab.processes import Child
+from callwheel.lab.rehearsal import Rehearsal
+from callwheel.lab.stage import Stage
+from callwheel.problem import Problem
+
+SITE = Path("/site.yaml")
+VOLUME = Path("/var/lib/callwheel")
+EVERYWHERE = "0.0.0.0"
+
+
+def layout() -> Layout:
+    """The names and ports of compose.yaml."""
+    secret = VOLUME / "lab-secret"
+    if not secret.exists():
+        secret.touch(0o600)
+        secret.write_text(secrets.token_hex(16))
+    return Layout(
+        Node("asterisk", 4060, 5038, (10000, 10099), EVERYWHERE),
+        Node("phones", 5060, 5038, (10000, 19999), EVERYWHERE),
+        Address("router", 4573),
+        Address("router", 8573),
+        secret.read_text(),
+        router_bind=EVERYWHERE,
+        published=Address("127.0.0.1", int(os.environ.get("CALLWHEEL_SIP_PORT") or 5070)),
+    )
+
+
+def run_asterisk(rehearsal: Rehearsal, scratch: Path) -> None:
+    lab = layout()
+    parts.write_site(VOLUME / parts.SITE_FILE, rehearsal.addressed(lab))
+    command = parts.pbx(find("22"), scratch, VOLUME, lab, rehearsal).command
+    os.execv(command[0], list(command))
+
+
+class PhonesService(Stage):
+    def __init__(self, rehearsal: Rehearsal, scratch: Path) -> None:
+        lab = layout()
+        # PJSIP looks names up in DNS alone, and a container's may be in its hosts file.
+        lab = replace(lab, pbx=replace(lab.pbx, host=socket.gethostbyname(lab.pbx.host)))
+        super().__init__(rehearsal, lab, VOLUME)
+        self.simulator: Child = parts.phones(find("22"), scratch, lab, rehearsal)
+
+    def check_alive(self) -> None:
+        self.simulator.check_alive()
+
+    async def run(self, calls: int | None, demo: bool) -> None:
+        self.simulator.start()
+        try:
+            await self.console.connect()
+            await self.connect()
+            await show_traffic(self, calls, demo, stay=True)
+        finally:
+            await self.simulator.stop()
+
+
+def main(role: str) -> None:
+    if not SITE.is_file():
+        raise Problem("CALLWHEEL_FILE must be the absolute path of a file")
+    calls = os.environ.get("CALLWHEEL_CALLS", "")
+    if calls and not calls.isdecimal():
+        raise Problem(f"CALLWHEEL_CALLS must be a number of calls, or empty for no end, not {calls!r}")
+    rehearsal = read_site(SITE, os.environ.get("CALLWHEEL_SOFTPHONES", "").replace(",", " ").split())
+    demo = is_demo(SITE)
+    # Root was needed only to read the admin's file, which holds a secret and so is not for everyone.
+    owner = VOLUME.stat()
+    os.setgroups([])
+    os.setgid(owner.st_gid)
+    os.setuid(owner.st_uid)
+    scratch = Path(tempfile.mkdtemp())
+    if role == "asterisk":
+        run_asterisk(rehearsal, scratch)
+    else:
+        run_until_stopped(PhonesService(rehearsal, scratch).run(int(calls) if calls else None, demo))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1])
+    except Problem as problem:
+        sys.exit(str(problem))

@@ -7,7 +7,7 @@ BIN := .venv/bin
 need = @{ $(1); } >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
 
-.PHONY: lab test lint bench unpacker
+.PHONY: lab test lint bench containers unpacker
 
 lab: $(BIN)/callwheel unpacker
 	$(BIN)/callwheel lab --demo --calls 40
@@ -24,6 +24,18 @@ lint: $(BIN)/pytest
 bench: $(BIN)/callwheel unpacker
 	$(call need,command -v sipp,sip-tester)
 	$(BIN)/python -m bench $(PATHS)
+
+containers: $(BIN)/callwheel $(BIN)/compose unpacker
+	$(call need,command -v buildah && command -v nft && command -v ip,buildah nftables iproute2)
+	$(SUDO) $(BIN)/python docker/without_docker.py $(BIN)/compose
+
+# Compose 2 or later, which Debian packages from 13 on. Only its `config` is used.
+$(BIN)/compose: | $(BIN)/pip
+	@if docker compose version >/dev/null 2>&1; then found="docker compose"; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create -qy -p $(CURDIR)/.venv/compose -c conda-forge docker-compose && found=$(CURDIR)/.venv/compose/bin/docker-compose; \
+	else $(SUDO) apt-get install -y -qq --no-install-recommends docker-compose && found=docker-compose; fi && \
+	printf '#!/bin/sh\nexec %s "$$@"\n' "$$found" > $@ && chmod +x $@
 
 unpacker:
 	$(call need,command -v mmdebstrap && test -e /usr/share/keyrings/debian-archive-keyring.gpg,mmdebstrap debian-archive-keyring)

@@ -1,0 +1,60 @@
+# The lab, with each part in a container:  docker compose -f docker/compose.yaml up --build
+# docs/lab.md explains the CALLWHEEL_ variables.
+name: callwheel-lab
+
+x-lab: &lab
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: lab
+    args: &base
+      BASE: ${CALLWHEEL_BASE:-debian:trixie-slim}
+  init: true
+  environment:
+    CALLWHEEL_CALLS: ${CALLWHEEL_CALLS-40}
+    CALLWHEEL_SOFTPHONES: ${CALLWHEEL_SOFTPHONES:-}
+    CALLWHEEL_SIP_PORT: ${CALLWHEEL_SIP_PORT:-5070}
+  volumes:
+    - lab:/var/lib/callwheel
+    - ${CALLWHEEL_FILE:-../callwheel/lab/demo.yaml}:/site.yaml:ro
+  healthcheck:
+    test: [CMD, bash, -c, "read -r -t 2 </dev/tcp/127.0.0.1/5038"]
+    <<: &often
+      interval: 2s
+      timeout: 5s
+      retries: 5
+      start_period: 60s
+
+services:
+  asterisk:
+    <<: *lab
+    command: [asterisk]
+    ports:
+      - 127.0.0.1:${CALLWHEEL_SIP_PORT:-5070}:${CALLWHEEL_SIP_PORT:-5070}/udp
+      - 127.0.0.1:10000-10099:10000-10099/udp
+
+  router:
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      target: router
+      args: *base
+    command: [serve]
+    depends_on:
+      asterisk: {condition: service_healthy}
+    volumes:
+      - lab:/var/lib/callwheel
+    ports:
+      - 127.0.0.1:8573:8573
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8573/readyz')"]
+      <<: *often
+
+  phones:
+    <<: *lab
+    command: [phones]
+    depends_on:
+      router: {condition: service_healthy}
+
+volumes:
+  lab:

@@ -78,8 +78,6 @@ class References:
 def _site(data: Raw) -> Iterator[Mistake]:
     for name in list(section(data.get("pbx")))[1:]:
         yield Mistake(("pbx", name), "a router serves one PBX: give this one a file and a router of its own")
-    if "://" in (attempt(values.from_environment, data.get("store")) or ""):
-        yield Mistake(("store",), "the store is an SQLite file: write its path, such as callwheel.db")
     if len(section(data.get("agents"))) > MAX_AGENTS:
         yield Mistake(("agents",), f"there are more than the limit of {MAX_AGENTS:,}")
     agi = attempt(values.address, section(data.get("listen")).get("agi"))

@@ -1,16 +1,17 @@
-"""A YAML file as plain text values, with the line of each, so that every mistake can be pointed at."""
+"""A YAML file as plain text values, with the line of each, so that every mistake can be pointed at.
+
+It is built from libyaml's events. Loading it would make 83 of 0123 and True of `on`, and could not stop
+early at a limit.
+"""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
-from ruamel.yaml.reader import ReaderError
 
 from callwheel.config.mistakes import Mistake, Where, explain
 from callwheel.problem import Problem
@@ -20,10 +21,11 @@ MAX_VALUES = 1_000_000
 MAX_DEPTH = 12
 
 SYNTAX_HINTS = (
-    (r"^ *\t|:\t", "YAML does not allow tabs here: use spaces"),
+    (r"^ *\t", "YAML does not allow tabs here: use spaces"),
+    ("\u00a0", "this line has a non-breaking space: type it again"),
     (r"[\[{].*\$\{", 'inside { } or [ ], put a variable in quotes: "${NAME}"'),
     (r"[:\[,-]\s*\*", 'put a value that starts with * in quotes: "*61"'),
-    (r": .*: ", "put a value that has a colon in quotes, and each key on a line of its own"),
+    (r"^[^{]*: .*: ", "put a value that has a colon in quotes, and each key on a line of its own"),
 )
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -35,8 +37,8 @@ class Document:
         self._lines: dict[Where, int] = {(): 1}
         self._mistakes: list[tuple[int, str]] = []
         self._values = 0
-        root = self._parse(self._read())
-        self.data = {} if root is None else self._plain(root, ())
+        self._anchors: dict[str | None, tuple[Any, int]] = {}
+        self.data = self._parse(self._read())
 
     def _read(self) -> bytes:
         try:
@@ -50,64 +52,79 @@ class Document:
             raise Problem(f"{self._path} is larger than the limit of {MAX_BYTES >> 20} MB")
         return content
 
-    def _parse(self, content: bytes) -> Node | None:
-        """Composed, not loaded: loading would make 83 of 0123, and True of `on`."""
+    def _parse(self, content: bytes) -> Any:
+        events = yaml.parse(content, yaml.CBaseLoader)
         try:
-            root: Node | None = YAML(typ="base", pure=True).compose(content)
-        except ReaderError as error:
+            roots = [(line_of(one), self._value(one, events, ())) for one in events if isinstance(one, yaml.NodeEvent)]
+        except yaml.reader.ReaderError as error:
             line = content[: error.position].count(b"\n") + 1
-            raise Problem(
-                f"{self._path}:{line}: this is not UTF-8 text: save the file as UTF-8, with no control characters"
+            raise self._problem(
+                line, "this is not UTF-8 text: save the file as UTF-8, with no control characters"
             ) from None
-        except MarkedYAMLError as error:
-            raise Problem(self._syntax_error(error, content)) from None
-        except RecursionError:
-            raise Problem(f"{self._path}:1: values are nested too deeply") from None
-        return root
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error, content) from None
+        documents = [(line, data) for line, data in roots if data != ""]
+        if len(documents) > 1:
+            raise self._problem(documents[1][0], "a second document starts here: remove the --- above")
+        return documents[0][1] if documents else {}
 
-    def _syntax_error(self, error: MarkedYAMLError, content: bytes) -> str:
+    def _problem(self, line: int, text: str) -> Problem:
+        return Problem(f"{self._path}:{line}: {text}")
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError, content: bytes) -> Problem:
         """Never quotes the line, which may hold a secret."""
-        line = error.problem_mark.line + 1
+        *_, line = lines = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
         text = b"".join(content.splitlines()[line - 1 : line]).decode(errors="replace")
         hints = (hint for pattern, hint in SYNTAX_HINTS if re.search(pattern, text))
-        hint = next(hints, "check the indentation, brackets and quotes")
-        if error.context_mark and error.context_mark.line + 1 != line:
-            hint += f", from line {error.context_mark.line + 1} on"
-        what = re.sub(r"(alias|tag handle) .*", r"\1", error.problem)
-        return f"{self._path}:{line}: this is not valid YAML ({what}): {hint}"
+        since = f", from line {lines[0]} on" if lines[0] != line else ""
+        hint = next(hints, f"check the indentation, brackets and quotes{since}")
+        return self._problem(line, f"this is not valid YAML ({error.problem}): {hint}")
 
-    def _plain(self, node: Node, where: Where) -> Any:
+    def _value(self, event: yaml.NodeEvent, events: Iterator[yaml.Event], where: Where) -> Any:
+        before = self._values
         self._values += 1
         if self._values > MAX_VALUES or len(where) > MAX_DEPTH:
-            raise Problem(
-                f"{self._path}:{node.start_mark.line + 1}: the file is past the limit of {MAX_VALUES:,} values "
-                f"or {MAX_DEPTH} levels, with its aliases written out"
-            )
-        if isinstance(node, ScalarNode):
-            return node.value
-        if isinstance(node, MappingNode):
-            return self._mapping(node, where)
-        for index, item in enumerate(node.value):
-            self._lines[*where, index] = item.start_mark.line + 1
-        return [self._plain(item, (*where, index)) for index, item in enumerate(node.value)]
+            limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
+            raise self._problem(line_of(event), f"the file is past the limit of {limits}, with its aliases written out")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._problem(line_of(event), 'put a value that starts with * in quotes, as in "*61"')
+            value, size = self._anchors[event.anchor]
+            self._values += size
+            return value
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value
+        elif isinstance(event, yaml.MappingStartEvent):
+            value = self._mapping(events, where)
+        else:
+            value = []
+            while isinstance(item := next(events), yaml.NodeEvent):
+                self._lines[*where, len(value)] = line_of(item)
+                value.append(self._value(item, events, (*where, len(value))))
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before
+        return value
 
-    def _mapping(self, node: MappingNode, where: Where) -> dict[str, Any]:
+    def _mapping(self, events: Iterator[Any], where: Where) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        for key, value in node.value:
-            line = key.start_mark.line + 1
-            if not isinstance(key, ScalarNode):
-                self._mistakes.append((line, "a key must be a plain word"))
-            elif key.value == "<<" and not isinstance(value, ScalarNode):
-                for source in [value] if isinstance(value, MappingNode) else value.value:
-                    inherited = self._plain(source, (*where, "<<"))
-                    merged = (inherited if isinstance(inherited, dict) else {}) | merged
-            elif key.value in own:
-                first = self._lines[*where, key.value]
-                self._mistakes.append((line, f"{key.value} is on line {first} already: remove or rename one"))
+        while isinstance(event := next(events), yaml.NodeEvent):
+            key, line = self._value(event, events, (*where, "")), line_of(event)
+            fresh = isinstance(key, str) and key not in own
+            if fresh:
+                self._lines[*where, key] = line
+            value = self._value(next(events), events, (*where, key if fresh else ""))
+            if key == "<<" and not isinstance(value, str):
+                for source in value if isinstance(value, list) else [value]:
+                    merged = (source if isinstance(source, dict) else {}) | merged
+            elif fresh:
+                own[key] = value
+            elif isinstance(key, str):
+                self._mistakes.append(
+                    (line, f"{key} is on line {self._lines[*where, key]} already: remove or rename one")
+                )
             else:
-                self._lines[*where, key.value] = line
-                own[key.value] = self._plain(value, (*where, key.value))
+                self._mistakes.append((line, "a key must be a plain word"))
         return merged | own
 
     def part(self, key: str) -> "Document":
@@ -132,3 +149,7 @@ class Document:
         if located:
             raise Problem("\n".join(f"{self._path}:{line}: {text}" for line, text in sorted(set(located))))
         return valid
+
+
+def line_of(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1

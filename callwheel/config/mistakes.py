@@ -1,5 +1,6 @@
 """Puts what is wrong with a file in words that say how to mend it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
@@ -9,6 +10,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 Where = tuple[str | int, ...]
+
+GLUED = re.compile(r"[:=].*|(?<=^secret).+", re.DOTALL)
+"""A value that has become part of its key, for want of `: `. It may be a secret, so it is never repeated."""
 
 SHAPES = {
     "model_type": "this needs keys and values below it",
@@ -26,7 +30,8 @@ class Mistake(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        path = ".".join(step for step in self.where if isinstance(step, str) and step != "[key]")
+        keys = (step for step in self.where if isinstance(step, str) and step != "[key]")
+        path = ".".join(GLUED.sub("", key) for key in keys)
         return f"{path}: {self.text}" if path else self.text
 
 
@@ -46,6 +51,8 @@ def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[Mistake]
 
 def _in_words(detail: ErrorDetails, model: type[BaseModel]) -> str:
     where, kind = detail["loc"], detail["type"]
+    if kind == "extra_forbidden" and GLUED.search(str(where[-1])):
+        return "put a colon and a space between the key and its value"
     if kind == "extra_forbidden":
         return f"unknown key; {suggest(str(where[-1]), _keys_at(model, where[:-1]))}"
     if kind == "missing":

@@ -2,6 +2,7 @@
 
 from datetime import UTC, tzinfo
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -48,7 +49,7 @@ class Codes(Section):
 
 
 class Agent(Section):
-    number: Number
+    number: Annotated[str, read_by(values.agents_number)]
     name: str = ""
     dial: Annotated[str | None, read_by(values.dial)] = None
     state: Annotated[tuple[str, ...], read_by(values.devices)] = ()
@@ -94,7 +95,7 @@ class Flow(Section):
 class File(Section):
     timezone: Annotated[tzinfo, read_by(values.zone)] = UTC
     country: Annotated[str | None, read_by(values.country)] = None
-    store: Annotated[str, read_by(values.from_environment)] = "callwheel.db"
+    store: Annotated[Path, read_by(values.path)] = Path("callwheel.db")
     listen: Listen = Listen()
     routers: Listed[HostPort] = []
     codes: Codes = Codes()

@@ -52,7 +52,7 @@ def build(file: schema.File, path: Path) -> Site:
     return Site(
         plan,
         file.country,
-        (path.resolve().parent / Path(file.store).expanduser()).resolve(),
+        (path.resolve().parent / file.store).resolve(),
         file.listen.agi,
         file.listen.http,
         Login(pbx.ami, pbx.username, pbx.secret),

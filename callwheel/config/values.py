@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Collection
+from difflib import get_close_matches
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -30,6 +32,7 @@ ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9_.-]+)):([0-9]{1,5})")
 CHANNEL = re.compile(r"[A-Za-z][A-Za-z0-9]*/[\w+*#@:;=./%!?-]+", re.ASCII)
 DEVICE = re.compile(r"hint:[\w+*#.-]+@[\w.-]+|(?!hint:)[A-Za-z][A-Za-z0-9]*[/:][\w+*#@:./-]+", re.ASCII)
 LONGEST_DIAL = 400
+LONGEST_NUMBER = 15
 
 Value = TypeVar("Value")
 
@@ -103,9 +106,30 @@ def identifier(text: str) -> str:
 
 
 def number(text: str) -> str:
-    if bare := digits(text):
-        return bare
-    raise ValueError(f"{text!r} is not a phone number: write digits, with a + in front or spaces if you like")
+    bare = digits(text)
+    if bare is None:
+        raise ValueError(f"{text!r} is not a phone number: write digits, with a + in front or spaces if you like")
+    if len(bare.lstrip("+0")) > LONGEST_NUMBER:
+        raise ValueError(f"{text!r} has too many digits for one phone number: is a comma missing?")
+    return bare
+
+
+def agents_number(text: str) -> str:
+    if ID.fullmatch(text) and text[0].isalpha():
+        raise ValueError(
+            f"{text!r} is not a number: give any, for their place in the ring, and add `dial: PJSIP/{text}`"
+        )
+    return number(text)
+
+
+def path(text: str) -> Path:
+    value = from_environment(text)
+    if "://" in value or not value.isprintable():
+        raise ValueError("this must be the path of a file")
+    try:
+        return Path(value).expanduser()
+    except RuntimeError:
+        raise ValueError(f"there is no such home folder as {value.partition('/')[0]}") from None
 
 
 def one_of(choices: Collection[str]) -> Callable[[str], str]:
@@ -120,7 +144,9 @@ def one_of(choices: Collection[str]) -> Callable[[str], str]:
 def zone(text: str) -> ZoneInfo:
     names = {name.lower(): name for name in sorted(available_timezones())}
     if text.lower() not in names:
-        raise ValueError(f"{text!r} is not a time zone such as Europe/London; {suggest(text, names.values())}")
+        cities = [name for name in names.values() if name.lower().endswith("/" + text.lower().replace(" ", "_"))]
+        close = cities or [names[name] for name in get_close_matches(text.lower(), names)] or ["Europe/London"]
+        raise ValueError(f"{text!r} is not a time zone: write one such as {close[0]}")
     return ZoneInfo(names[text.lower()])
 
 
@@ -133,7 +159,9 @@ def country(text: str) -> str:
 def from_environment(text: str) -> str:
     def look_up(match: re.Match[str]) -> str:
         if not os.environ.get(match[1]):
-            raise ValueError(f"{match[0]} is not set in the environment: export it, or write the value here")
+            raise ValueError(
+                f"{match[0]} is not set in the environment: set it before the router starts, or write the value here"
+            )
         return os.environ[match[1]]
 
     return re.sub(r"\$\{(\w+)\}", look_up, text)
@@ -141,7 +169,8 @@ def from_environment(text: str) -> str:
 
 def address(text: str) -> Address:
     match = ADDRESS.fullmatch(from_environment(text))
-    if not match or not 0 < int(match[3]) < 65536:
+    labels = (match[2] or "v6").removesuffix(".").split(".") if match else []
+    if not match or not 0 < int(match[3]) < 65536 or not all(0 < len(label) < 64 for label in labels):
         raise ValueError(f"{text!r} is not an address: write host:port, such as 127.0.0.1:5038")
     return Address(match[1] or match[2], int(match[3]))
 

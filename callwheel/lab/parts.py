@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ruamel.yaml import YAML
+import yaml
 
 from asterisk_conf.render import render
 from callwheel.config import load
@@ -16,9 +16,7 @@ SITE_FILE = "callwheel.yaml"
 
 
 def write_site(path: Path, data: Data) -> None:
-    yaml = YAML()
-    yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump(data, path)
+    path.write_text(yaml.dump(data, Dumper=yaml.CSafeDumper, sort_keys=False))
 
 
 def pbx(install: Install, folder: Path, site_folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:

@@ -169,19 +169,29 @@ def test_a_file_as_people_save_it_is_the_clean_one(read, saved):
             "14: flows.more.numbers: +44 20 7946 0000 is in the flow main too",
         ),
         ("s3cret", '"${UNSET_HERE}"', "3: pbx.main.secret: ${UNSET_HERE} is not set in the environment"),
-        ("s3cret", "${UNQUOTED}", "3: this is not valid YAML (expected ',' or '}', but got '{'): inside { }"),
+        ("s3cret", "${UNQUOTED}", "3: this is not valid YAML (did not find expected ',' or '}'): inside { }"),
+        (
+            "country: GB",
+            "timezone: London",
+            "1: timezone: 'London' is not a time zone: write one such as Europe/London",
+        ),
+        ("country: GB", "store: ~nobody-here/x", "1: store: there is no such home folder"),
+        ("s3cret", "s3cret, ami: 127.0..1:5038", "3: pbx.main.ami: '127.0..1:5038' is not an address"),
+        ("s3cret", "x, secret:s3cret", "3: pbx.main.secret: put a colon and a space"),
+        ("[02079460000]", "[02079460000 02079460001]", "12: flows.main.numbers: '02079460000 02079460001' has too"),
+        ("number: 101", "number: desk", "5: agents.a.number: 'desk' is not a number: give any, for their place"),
         ("country: GB", "country: UK", "1: country: 'UK' is not a country code"),
         (
             "country: GB",
             "timezone: Europe/Londn",
-            "1: timezone: 'Europe/Londn' is not a time zone such as Europe/London; did",
+            "1: timezone: 'Europe/Londn' is not a time zone: write one such as Europe/London",
         ),
         ("country: GB", "listen: {agi: '0.0.0.0:4573'}", "1: listen.agi: Asterisk cannot connect to 0.0.0.0"),
         ("country: GB", "codes: {on: '*62'}", "1: codes.on: *62 is the code of something else too"),
         (
             "  a: {",
             "\ta: {",
-            "5: this is not valid YAML (found character '\\t' that cannot start any token): YAML does",
+            "5: this is not valid YAML (found character that cannot start any token): YAML does",
         ),
     ],
 )
@@ -206,9 +216,12 @@ def test_every_mistake_is_listed_at_once(mistakes):
         (GOOD.replace("101}", "101, name: Zoë}").encode("latin-1"), "5: this is not UTF-8 text"),
         ("", "1: agents: this is missing"),
         ("- a list", "1: this needs keys and values"),
-        ("a: &a [*a]", "1: the file is past the limit"),
-        ("[" * 5000, "1: values are nested too deeply"),
+        ("a: &a [*a]", "1: put a value that starts with * in quotes"),
+        ("[" * 100, "1: the file is past the limit"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "19: the file is past"),
+        (f"{GOOD}---\n{GOOD}", "15: a second document starts here"),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_a_file_that_is_no_site_at_all(mistakes, content, said):
     assert mistakes(content)[0].startswith(said)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 
 from agi.session import Session, command
-from asterisk_conf.channel import ClaimReader, Party, Step, Target, Variable, finite, write_ticket
+from asterisk_conf.channel import MISSES, ClaimReader, Party, Step, Target, Variable, finite, write_ticket
 from engine.commands import Finish, Hold, Ring
 from engine.events import CallAsked
 from engine.plan import NEVER
@@ -12,13 +12,6 @@ from engine.words import Outcome
 
 RENEW_EVERY = 10.0
 HELD_WATCHDOG = 15.0
-
-OUTCOMES = {
-    "BUSY": Outcome.REFUSED,
-    "CHANUNAVAIL": Outcome.UNREACHABLE,
-    "CONGESTION": Outcome.UNREACHABLE,
-}
-"""What DIALSTATUS says of the call's latest ring. Anything else is a ring that ran out."""
 
 
 def assignment(values: Mapping[str, object]) -> bytes:
@@ -31,11 +24,8 @@ class Request:
         """Raises KeyError or ValueError if the headers are not from our dialplan."""
         headers = session.headers
         claim, status, pbx_time, limit, linkedid = (headers[f"agi_arg_{n}"] for n in range(2, 7))
-        number, name = (
-            "" if headers[key] == "unknown" else headers[key] for key in ("agi_callerid", "agi_calleridname")
-        )
-        party = Party(headers["agi_uniqueid"], linkedid, number, name)
-        self.asked = CallAsked(claims.read(claim, party, finite(pbx_time)), OUTCOMES.get(status, Outcome.NO_ANSWER))
+        party = Party.of(headers["agi_uniqueid"], linkedid, headers["agi_callerid"], headers["agi_calleridname"])
+        self.asked = CallAsked(claims.read(claim, party, finite(pbx_time)), MISSES.get(status, Outcome.NO_ANSWER))
         self._session = session
         self._loop = asyncio.get_running_loop()
         self._admins_limit = self._loop.time() + finite(limit) - finite(pbx_time) if finite(limit) else NEVER

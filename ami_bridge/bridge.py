@@ -53,18 +53,20 @@ class Bridge:
         return self._session.link.ended.result() if self._session else self._trouble
 
     def use(self, login: Login) -> None:
-        changed, self._login = login != self._login, login
-        if changed and self._link:
-            self._link.end("the PBX's address or login has changed")
+        """A new secret waits for the next login, by when Asterisk may have been given it too."""
+        moved, self._login = login.address != self._login.address, login
+        if moved and self._link:
+            self._link.end("the PBX's address has changed")
 
     async def run(self) -> None:
         pause = FIRST_PAUSE
         while True:
             try:
                 await self._stay()
-            except LinkError as error:
+            except Exception as error:
+                unforeseen = {} if isinstance(error, LinkError) else {"exc_info": True}
                 if self._session or str(error) != self._trouble:
-                    log.error("out of step with the PBX", pbx=self._listener.claims.pbx, why=str(error))
+                    log.error("out of step with the PBX", pbx=self._listener.claims.pbx, why=str(error), **unforeseen)
                 self._trouble = str(error)
                 longest = PAUSE_AFTER_REFUSAL if isinstance(error, Refused) else LONGEST_PAUSE
                 pause = FIRST_PAUSE if self._session else min(2 * pause, longest)
@@ -81,8 +83,10 @@ class Bridge:
         await link.log_in(login.username, login.secret)
         waiting = await session.resync()
         await session.rewatch()  # The file may have been reloaded meanwhile.
+        if not link.alive:
+            raise LinkError(link.ended.result())
         self._session = session
-        link.ended.add_done_callback(lambda _: self._on_loss())
+        link.on_end = self._on_loss
         log.info("in step with the PBX", pbx=self._listener.claims.pbx, waiting=len(waiting))
         self._on_step(session, waiting)
         while True:

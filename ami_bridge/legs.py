@@ -5,25 +5,15 @@ are its legs. A Local leg stands for whichever phone answers behind it, so a tal
 survives the Local channel being optimised away, and ends when the agent transfers the caller.
 """
 
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ami_bridge.link import Message
-from asterisk_conf.channel import CONTEXT, ClaimReader, Party
-from engine.events import CallerLeft, Claim, Event, OfferAnswered, OfferDialled, OfferEnded, OfferId
+from asterisk_conf.channel import CONTEXT, MISSES, ClaimReader, Party
+from engine.events import CallerLeft, CallReturned, Claim, Event, OfferAnswered, OfferDialled, OfferEnded, OfferId
+from engine.recent import Recent
 from engine.words import Outcome, Result
-
-REMEMBERED_HANGUPS = 5000
-
-OUTCOMES = {
-    "NOANSWER": Outcome.NO_ANSWER,
-    "BUSY": Outcome.REFUSED,
-    "CHANUNAVAIL": Outcome.UNREACHABLE,
-    "CONGESTION": Outcome.UNREACHABLE,
-}
-"""By the last DialEnd before the last leg hung up. With any other, the caller's side ended the ring."""
 
 
 class Channel(NamedTuple):
@@ -42,6 +32,7 @@ class Ringing:
     caller: str
     legs: set[str] = field(default_factory=set)
     status: str = ""
+    """Of its latest DialEnd."""
     answered: Channel | None = None
     answered_behind: dict[str | None, Channel] = field(default_factory=dict)
     """Who first answered each far end."""
@@ -64,30 +55,27 @@ def leg_of(dial: Message) -> Channel:
 
 
 def party_of(message: Message) -> Party:
-    number, name = (
-        "" if (value := message.get(key, "")) == "<unknown>" else value for key in ("CallerIDNum", "CallerIDName")
-    )
-    return Party(message["Uniqueid"], message["Linkedid"], number, name)
+    return Party.of(message["Uniqueid"], message["Linkedid"], message["CallerIDNum"], message["CallerIDName"])
 
 
 class Legs:
     def __init__(self, claims: Callable[[], ClaimReader], tell: Callable[[Event], None]) -> None:
         self._claims = claims
         self._tell = tell
-        self.calls: dict[str, str] = {}
+        self.calls: dict[str, Claim] = {}
         """The call on each caller's channel."""
         self.rings: dict[str, Ringing] = {}
         """The latest ring on each caller's channel."""
         self._followed: dict[str, Ringing] = {}
         """By the uniqueid of each leg, and the name of each far end."""
-        self.hung_up: OrderedDict[str, None] = OrderedDict()
+        self.hung_up: Recent[None] = Recent()
 
     def follow_call(self, claim: Claim) -> None:
-        channel = claim.origin.uniqueid
-        earlier = self.calls.get(channel, claim.call)
-        self.calls[channel] = claim.call
-        if earlier != claim.call:
-            self._tell(CallerLeft(earlier))
+        """AMI's news of a channel's earlier call can come after its next call has asked."""
+        known = self.calls.setdefault(claim.origin.uniqueid, claim)
+        if known.entered < claim.entered:
+            self.calls[claim.origin.uniqueid] = claim
+            self._tell(CallerLeft(known.call))
 
     def follow_ring(self, claim: Claim) -> Ringing:
         self.follow_call(claim)
@@ -132,7 +120,7 @@ class Legs:
             return
         if (ring := self.rings.get(claim.origin.uniqueid)) and not ring.legs:
             self.end(ring, Outcome.UNREACHABLE)
-        self._tell(CallerLeft(claim.call, Result(message["Ended"])))
+        self._tell(CallReturned(claim, Result(message["Ended"])))
 
     def dial_begin(self, message: Message) -> None:
         leg, ring = leg_of(message), self._ring_of_dialler(message)
@@ -178,13 +166,11 @@ class Legs:
 
     def hangup(self, message: Message) -> None:
         channel = message["Uniqueid"]
-        self.hung_up[channel] = None
-        if len(self.hung_up) > REMEMBERED_HANGUPS:
-            self.hung_up.popitem(last=False)
+        self.hung_up.note(channel, None)
         if ring := self._followed.get(channel):
             self._leg_gone(ring, channel)
-        if call := self.calls.pop(channel, None):
-            self._tell(CallerLeft(call))
+        if claim := self.calls.pop(channel, None):
+            self._tell(CallerLeft(claim.call))
             if (ring := self.rings.pop(channel, None)) and not ring.legs and not ring.answered:
                 self.end(ring, Outcome.CANCELLED)
 
@@ -194,4 +180,4 @@ class Legs:
         if agents and agents.uniqueid == channel:
             self.end(ring, Outcome.TALKED if ring.talking else Outcome.CANCELLED)
         elif not agents and not ring.legs:
-            self.end(ring, OUTCOMES.get(ring.status, Outcome.CANCELLED))
+            self.end(ring, MISSES.get(ring.status, Outcome.CANCELLED))

@@ -52,6 +52,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         """A watchful link ends as soon as what it has heard may be out of date."""
         self._watchful = watchful
         self.on_event: Callable[[Message], None] = lambda _: None
+        self.on_end: Callable[[], None] = lambda: None
         self._loop = asyncio.get_running_loop()
         self._pending: dict[str, Pending] = {}
         self._partial = b""
@@ -122,6 +123,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
             if not pending.future.done():
                 pending.future.set_exception(LinkError(why))
         self._pending.clear()
+        self.on_end()
 
     def _heartbeat(self) -> None:
         if not self.alive:

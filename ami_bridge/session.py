@@ -1,7 +1,6 @@
 """One login to a PBX: getting in step with it, staying so, and sorting its events."""
 
 import asyncio
-import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -42,6 +41,8 @@ class Listener(Protocol):
     def devices(self) -> Collection[str]: ...
 
     def tell(self, event: Event) -> None: ...
+
+    def now(self) -> float: ...
 
 
 class Session:
@@ -88,7 +89,7 @@ class Session:
         await self._expect_events(BOOT_TIME)
         await self._probe()
         await self.rewatch()
-        since = time.time()
+        since = self._listener.now()
         survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
         return survey.waiting
 
@@ -98,7 +99,7 @@ class Session:
 
     async def reconcile(self) -> None:
         """Make up for any event that went missing."""
-        since = time.time() - IN_FLIGHT
+        since = self._listener.now() - IN_FLIGHT
         survey = await self._survey()
         await asyncio.sleep(IN_FLIGHT)
         if not self.link.alive:

@@ -15,7 +15,7 @@ from hashlib import blake2b
 from math import isfinite
 
 from engine.events import Claim, Origin, Ticket
-from engine.words import Stage
+from engine.words import Outcome, Stage
 
 CONTEXT = "callwheel"
 DIRECTORY_CONTEXT = "callwheel-directory"
@@ -28,6 +28,14 @@ WATCHDOG = 2
 
 MAX_RUNG = 340
 """Characters of a ticket that may name the agents rung, since AMI lists 511 of a variable at most."""
+
+MISSES = {
+    "NOANSWER": Outcome.NO_ANSWER,
+    "BUSY": Outcome.REFUSED,
+    "CHANUNAVAIL": Outcome.UNREACHABLE,
+    "CONGESTION": Outcome.UNREACHABLE,
+}
+"""What Dial's statuses say of a ring that the agent's side did not take."""
 
 RESTRICTED = 0x20
 """The bit of a caller id's presentation that says "withheld"."""
@@ -86,6 +94,11 @@ class Party:
     number: str
     name: str
 
+    @classmethod
+    def of(cls, uniqueid: str, linkedid: str, *caller_id: str) -> "Party":
+        """AGI and AMI each have a word for a number or name that is not there."""
+        return cls(uniqueid, linkedid, *("" if part in ("unknown", "<unknown>") else part for part in caller_id))
+
 
 def write_ticket(ticket: Ticket) -> str:
     rung = "+".join(ticket.rung)
@@ -135,4 +148,4 @@ class ClaimReader:
         age = max(0, pbx_time - finite(entered)) if pbx_time else 0
         if not 0 <= int(rings) < 1 << 30:
             raise ValueError(f"{rings} is no count of rings")
-        return Claim(name, origin, age, read_ticket(ticket), int(rings), agent)
+        return Claim(name, origin, age, read_ticket(ticket), int(rings), agent, finite(entered))

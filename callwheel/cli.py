@@ -96,7 +96,7 @@ def asterisk_conf(out: Path) -> None:
 
     write_for_asterisk(out, render(load(config_file()).wiring))
     click.echo(
-        f"Wrote {EXTENSIONS} and {MANAGER} in {out}.\n\n"
+        f"Wrote {EXTENSIONS} and {MANAGER} in {out}. Asterisk's user must be their owner or in their group.\n\n"
         f"At the end of manager.conf:     #include {MANAGER}\n"
         f"At the end of extensions.conf:  #include {EXTENSIONS}\n"
         "Where calls come in:            exten => _[+0-9].,1,Gosub(callwheel,s,1(${FILTER(0-9+,${EXTEN})}))\n"

@@ -1,5 +1,6 @@
 """The files that commands write. Both kinds hold the AMI secret, so others may not read them."""
 
+import grp
 import os
 import secrets
 import tempfile
@@ -21,7 +22,7 @@ def write_starter(path: Path) -> None:
         raise Problem(f"{path} exists already, and was left as it is: name another with -c") from None
     except OSError as error:
         raise Problem(f"{path} cannot be written: {error.strerror}") from None
-    _give_to_folders_owner(path)
+    _give_to_owner_of(path.parent, path, "callwheel")
 
 
 def write_for_asterisk(folder: Path, contents: Mapping[str, str]) -> None:
@@ -33,14 +34,16 @@ def write_for_asterisk(folder: Path, contents: Mapping[str, str]) -> None:
                 file.write(text)
             draft = Path(file.name)
             draft.chmod(0o640)
-            _give_to_folders_owner(draft)
+            _give_to_owner_of(next(filter(Path.exists, (folder / "manager.conf", folder))), draft, "asterisk")
             draft.replace(folder / name)
     except OSError as error:
         raise Problem(f"cannot write to {folder}: {error.strerror}") from None
 
 
-def _give_to_folders_owner(path: Path) -> None:
-    """Written by root into /etc/asterisk, it must still be readable by the user that Asterisk runs as."""
-    folder = path.parent.stat()
-    with suppress(PermissionError):
-        os.chown(path, folder.st_uid, folder.st_gid)
+def _give_to_owner_of(model: Path, path: Path, readers: str) -> None:
+    """Written by root, it must still be readable by the program that it is for, which has a group of its name."""
+    owner = model.stat()
+    with suppress(PermissionError, KeyError):
+        os.chown(path, owner.st_uid, owner.st_gid)
+        if owner.st_gid == 0:
+            os.chown(path, -1, grp.getgrnam(readers).gr_gid)

@@ -24,8 +24,13 @@ log = structlog.get_logger()
 
 def load_apart(path: Path) -> Site:
     """Parsing a large file takes seconds, which in this process would hold up calls."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as worker:
-        return worker.submit(config.load, path).result()
+    try:
+        with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+            return worker.submit(config.load, path).result()
+    except Problem:
+        raise
+    except Exception as error:
+        raise Problem(f"{path} could not be read: {error!r}") from error
 
 
 class Operations:
@@ -46,10 +51,11 @@ class Operations:
         self._router.tell(TimePassed())
         floor, site = self._router.engine.floor, self._router.site
         link = {"id": site.wiring.pbx, "in_step": not self._pbx.bridge.trouble, "trouble": self.trouble}
+        link["dialplan"] = self._pbx.publisher.trouble
         return {
             "ready": self.trouble is None,
             "pbx": [link],
-            "warnings": list(filter(None, (self._pbx.directory_trouble, self._store.trouble))),
+            "warnings": [self._store.trouble] if self._store.trouble else [],
             "agents": status.agents(floor, site.names),
             "groups": status.groups(floor),
             "flows": status.flows(floor),

@@ -1,15 +1,15 @@
 """The loop that owns the engine: events in, answers out to the calls that asked, records to the store."""
 
 import asyncio
-import time
 from collections.abc import Callable
 
 from agi.request import Request
 from asterisk_conf.channel import Target
+from callwheel.clock import Clock
 from callwheel.config.site import Site
 from engine.commands import Finish, Hold, Record, Ring
 from engine.core import Engine, Saved
-from engine.events import Event, Replanned, RequestDropped, TimePassed
+from engine.events import Event, Replanned, RequestsDropped, TimePassed
 from engine.plan import NEVER
 
 TIMER_GRAIN = 0.001
@@ -19,7 +19,9 @@ TIMER_GRAIN = 0.001
 class Router:
     def __init__(self, site: Site, saved: Saved, keep: Callable[[Record], None]) -> None:
         self.site = site
-        self.engine = Engine(site.plan, time.time(), saved)
+        self.now = Clock()
+        self.before_timer: Callable[[], object] = lambda: None
+        self.engine = Engine(site.plan, self.now(), saved)
         self._targets: dict[str, Target] = dict(site.targets)
         """Deleted agents stay, since an offer may be made to one just as the new file is taken up."""
         self._keep = keep
@@ -28,7 +30,7 @@ class Router:
         self._timer_due = NEVER
 
     def tell(self, event: Event) -> None:
-        for command in self.engine.handle(event, time.time()):
+        for command in self.engine.handle(event, self.now()):
             if not isinstance(command, Ring | Hold | Finish):
                 self._keep(command)
             elif request := self._requests.get(command.call):
@@ -46,8 +48,11 @@ class Router:
 
     def let_go(self) -> None:
         """Leave every call that is asking to the dialplan."""
+        calls = tuple(self._requests)
         for request in list(self._requests.values()):
+            self._forget(request)  # All of them first, or one's agent would be offered to the next.
             request.close()
+        self.tell(RequestsDropped(calls))
 
     def replan(self, site: Site) -> None:
         self.site = site
@@ -72,7 +77,7 @@ class Router:
 
     def _dropped(self, request: Request) -> None:
         self._forget(request)
-        self.tell(RequestDropped(request.asked.claim.call))
+        self.tell(RequestsDropped((request.asked.claim.call,)))
 
     def _set_timer(self) -> None:
         deadline = self.engine.deadline
@@ -80,9 +85,10 @@ class Router:
             if self._timer:
                 self._timer.cancel()
             self._timer_due = deadline
-            delay = deadline - time.time() + TIMER_GRAIN
+            delay = deadline - self.now() + TIMER_GRAIN
             self._timer = asyncio.get_running_loop().call_later(delay, self._time_passed)
 
     def _time_passed(self) -> None:
         self._timer_due = NEVER
+        self.before_timer()
         self.tell(TimePassed())

@@ -18,7 +18,8 @@ from agi.server import listen
 from callwheel import config, control, systemd
 from callwheel.config.site import Site
 from callwheel.config.values import Address
-from callwheel.journal import CallJournal, logging_to_stderr
+from callwheel.journal import CallJournal
+from callwheel.logs import logging_to_stderr
 from callwheel.operations import Operations
 from callwheel.pbx import Pbx
 from callwheel.problem import Problem
@@ -73,7 +74,7 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
         await web.SockSite(await _runner(stack, control_app(operations)), commands).start()
         log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
 
-        jobs = store.run(), pbx.bridge.run(), pbx.keep_directory(), systemd.report(lambda: operations.trouble)
+        jobs = store.run(), pbx.bridge.run(), pbx.publisher.run(), systemd.report(lambda: operations.trouble)
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job) for job in jobs]
             stop, loop = asyncio.Event(), asyncio.get_running_loop()

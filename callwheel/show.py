@@ -37,8 +37,14 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([click.style(line(heads, False), bold=True), *(line(row, True) for row in cells)])
 
 
+def _link(pbx: dict[str, Any]) -> str:
+    if pbx["trouble"]:
+        return f"{pbx['trouble']}\nThe phones' states below may be out of date."
+    return f"in step, but calls cannot reach the router: {pbx['dialplan']}" if pbx["dialplan"] else "in step, routing"
+
+
 def status(data: dict[str, Any]) -> str:
-    links = [f"PBX {pbx['id']}: {pbx['trouble'] or 'in step, routing'}" for pbx in data["pbx"]]
+    links = [f"PBX {pbx['id']}: {_link(pbx)}" for pbx in data["pbx"]]
     agents = [
         (
             one["id"],

@@ -54,7 +54,7 @@ class Engine:
 
     def handle(self, event: events.Event, now: float) -> list[Command]:
         floor = self.floor
-        floor.now = now
+        floor.now = max(floor.now, now)
         self._dispatcher.catch_up()
         self._apply(event)
         self._dispatcher.settle()
@@ -79,8 +79,11 @@ class Engine:
             case events.CallerLeft(name, result):
                 if call := floor.calls.get(name):
                     self._ledger.caller_left(call, result)
-            case events.RequestDropped(name):
-                if call := floor.calls.get(name):
+            case events.CallReturned(claim, result):
+                if claim.call not in self._ledger.ended and (call := self._ledger.take_up(claim)):
+                    self._ledger.caller_left(call, result)
+            case events.RequestsDropped(names):
+                for call in filter(None, map(floor.calls.get, names)):
                     self._dropped(call)
             case events.Surveyed():
                 self._surveyed(event)

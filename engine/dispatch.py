@@ -2,6 +2,7 @@
 
 from engine import waiting
 from engine.floor import Floor
+from engine.layout import lay_out
 from engine.memory import Memory
 from engine.model import Agent, Call, Flow, Turn
 from engine.plan import Plan
@@ -78,7 +79,7 @@ class Dispatcher:
         waiters = [(call, call.awaits) for call in floor.calls.values() if call.state is CallState.WAITING]
         for call, _ in waiters:
             waiting.leave(floor, call)
-        floor.lay_out(plan)
+        lay_out(floor, plan)
         floor.restaffed.clear()
         for call, awaits in waiters:
             if awaits and not (awaits.present and awaits is self._routing.sticky_agent(call)):

@@ -52,6 +52,8 @@ class Claim:
     rings: int = 0
     agent: str = ""
     """Whom its latest ring was for."""
+    entered: float = 0
+    """By the PBX's clock. It tells which of a channel's calls is the newer."""
 
     @property
     def offer(self) -> OfferId:
@@ -67,10 +69,18 @@ class CallAsked:
 
 
 @dataclass(frozen=True, slots=True)
-class RequestDropped:
-    """A call's request broke off before an answer was acknowledged. The call may well ask again."""
+class RequestsDropped:
+    """These calls' requests broke off before an answer was acknowledged. They may well ask again."""
 
-    call: str
+    calls: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CallReturned:
+    """The dialplan ended a call by itself, perhaps one that never reached this engine."""
+
+    claim: Claim
+    result: Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +141,8 @@ class TimePassed:
 
 Event = (
     CallAsked
-    | RequestDropped
+    | RequestsDropped
+    | CallReturned
     | CallerLeft
     | OfferDialled
     | OfferAnswered

@@ -6,9 +6,8 @@ from engine.agenda import Agenda
 from engine.commands import Command, CountRecord, MarkRecord, StickyRecord
 from engine.distribution import hour_of
 from engine.memory import Memory
-from engine.model import Agent, Call, Flow, Group, Membership, Stake
-from engine.plan import NEVER, AgentPlan, Device, FlowPlan, GroupPlan, Plan
-from engine.strategies import STRATEGIES
+from engine.model import Agent, Call, Flow, Group
+from engine.plan import NEVER, AgentPlan, Device, Plan
 from engine.words import DeviceState
 
 
@@ -26,7 +25,7 @@ class Floor:
         self.calls: dict[str, Call] = {}
         self.off: set[str] = set()
         self.devices: dict[Device, DeviceState] = {}
-        self._watchers: defaultdict[Device, list[Agent]] = defaultdict(list)
+        self.watchers: defaultdict[Device, list[Agent]] = defaultdict(list)
 
         # Left for the dispatcher, which empties them before the engine returns.
         self.stirred: dict[Group | Agent, None] = {}
@@ -60,11 +59,11 @@ class Floor:
 
     def observe(self, device: Device, state: DeviceState) -> None:
         self.devices[device] = state
-        for agent in self._watchers.get(device, ()):
-            agent.phone = self._phone_state(agent.plan)
+        for agent in self.watchers.get(device, ()):
+            agent.phone = self.phone_state(agent.plan)
             self.refresh(agent)
 
-    def _phone_state(self, agent: AgentPlan) -> DeviceState:
+    def phone_state(self, agent: AgentPlan) -> DeviceState:
         """Busy if any device is; otherwise idle if any can be rung. One never heard of cannot."""
         states = [self.devices.get(device) for device in agent.devices]
         if DeviceState.BUSY in states:
@@ -104,62 +103,3 @@ class Floor:
         staffed = any(stake.group.present for stake in flow.stakes)
         flow.unstaffed_since = NEVER if staffed else min(flow.unstaffed_since, self.now)
         self.agenda.set(flow, flow.deserted_at)
-
-    def lay_out(self, plan: Plan) -> None:
-        """Take up a plan. No call may be standing in a line meanwhile.
-
-        A call follows its flow, or else its number. If both are gone, its old flow and that flow's
-        groups stay on for its sake, though no new call reaches them.
-        """
-        self.plan = plan
-        flows, groups = dict(plan.flows), dict(plan.groups)
-        homes: dict[Call, str] = {}
-        for call in self.calls.values():
-            old = call.flow.plan
-            homes[call] = old.id if old.id in plan.flows else plan.flow_of(call.origin.number) or old.id
-            if homes[call] not in flows:
-                flows[old.id] = old
-                for stake in call.flow.stakes:
-                    groups.setdefault(stake.plan.group, stake.group.plan)
-
-        self._lay_out_agents(plan)
-        self.groups = {name: self._new_group(group) for name, group in groups.items()}
-        for agent in self.agents.values():
-            self.refresh(agent)
-        for flow in self.flows.values():
-            self.agenda.set(flow, NEVER)
-        self.flows = {name: self._new_flow(flow) for name, flow in flows.items()}
-        for call, home in homes.items():
-            call.flow = self.flows[home]
-
-    def _lay_out_agents(self, plan: Plan) -> None:
-        self._watchers.clear()
-        for name, agent_plan in plan.agents.items():
-            agent = self.agent(name)
-            agent.plan = agent_plan
-            agent.phone = self._phone_state(agent_plan)
-            for device in agent_plan.devices:
-                self._watchers[device].append(agent)
-        for name, agent in self.agents.items():
-            agent.listed = name in plan.agents
-            agent.present = agent.free = False
-            agent.memberships = {}
-        self.devices = {device: state for device, state in self.devices.items() if device in self._watchers}
-
-    def _new_group(self, plan: GroupPlan) -> Group:
-        group = Group(plan, STRATEGIES[plan.strategy]())
-        for listed, name in enumerate(plan.agents):
-            agent = self.agents[name]
-            agent.memberships[plan.id] = Membership(group, group.strategy.rank(agent.plan, listed))
-        return group
-
-    def _new_flow(self, plan: FlowPlan) -> Flow:
-        flow = Flow(plan)
-        if plan.id in self.flows:
-            flow.unstaffed_since = self.flows[plan.id].unstaffed_since
-        for stake_plan in plan.stakes:
-            stake = Stake(stake_plan, flow, self.groups[stake_plan.group])
-            flow.stakes.append(stake)
-            stake.group.stakes.append(stake)
-        self.check_staffing(flow)
-        return flow

@@ -1,6 +1,5 @@
 """The beginning and the end of calls and offers: what each holds, frees and leaves on record."""
 
-from collections import OrderedDict
 from itertools import count
 
 from engine import waiting
@@ -9,10 +8,11 @@ from engine.events import Claim, OfferId
 from engine.floor import Floor
 from engine.model import Agent, Call, Offer
 from engine.reasons import Reason, Rule, because
+from engine.recent import Recent
 from engine.words import CallState, Outcome, Rest, Result
 
-REMEMBERED_ENDS = 5000
-"""How many ended calls are remembered, so that late news of one does not bring it back."""
+LEAST_RETRY = 0.25
+"""Even with no cool-down, a phone that fails at once is not dialled again sooner than this."""
 
 WHY_LEFT = {Result.ABANDONED: Rule.CALLER_LEFT, Result.ANSWERED: Rule.PICKED_UP, Result.LOST: Rule.VANISHED}
 
@@ -21,7 +21,7 @@ class Ledger:
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
         self._serial = count()
-        self.ended: OrderedDict[str, Finish] = OrderedDict()
+        self.ended: Recent[Finish] = Recent()
 
     def take_up(self, claim: Claim) -> Call | None:
         """The call, opened if it is new to this engine. None if no flow is there for it."""
@@ -61,9 +61,8 @@ class Ledger:
         self._close(record, result, reason)
 
     def _close(self, record: CallRecord, result: Result, reason: Reason) -> None:
-        finish = self.ended[record.id] = Finish(record.id, result, reason)
-        if len(self.ended) > REMEMBERED_ENDS:
-            self.ended.popitem(last=False)
+        finish = Finish(record.id, result, reason)
+        self.ended.note(record.id, finish)
         self._floor.out += finish, record._replace(ended_at=self._floor.now, result=result, reason=reason)
 
     def caller_left(self, call: Call, result: Result) -> None:
@@ -105,7 +104,8 @@ class Ledger:
         if outcome is Outcome.TALKED:
             self.rest(agent, Rest.WRAPUP, floor.now + agent.plan.wrapup)
         elif outcome.missed:
-            self.rest(agent, Rest.COOLDOWN, floor.now + call.flow.plan.cooldown)
+            soonest = 0 if outcome is Outcome.NO_ANSWER else offer.offered_at + LEAST_RETRY
+            self.rest(agent, Rest.COOLDOWN, max(soonest, floor.now + call.flow.plan.cooldown))
         floor.refresh(agent)
 
         if outcome is Outcome.TALKED:

@@ -24,6 +24,7 @@ class Rule(Enum):
     # Why it ends.
     NO_FLOW = "no flow has the number {}"
     NO_ROOM = "no agent is free and there is no room to wait"
+    ALL_RUNG = "every free agent has been rung, and the flow lets nobody wait"
     STICKY_ONLY = "only the sticky agent {} may take the call"
     MAX_WAIT = "the call is past its max_wait of {:g}s"
     UNSTAFFED = "no agent of the flow has been ON and reachable for {:g}s"

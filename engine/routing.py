@@ -97,7 +97,8 @@ class Routing:
         if self._offer_untried(call, stakes):
             return
         if not call.flow.plan.has_room:
-            self._ledger.finish(call, Result.NO_ANSWER if call.rung else Result.FULL, because(Rule.NO_ROOM))
+            result, rule = (Result.NO_ANSWER, Rule.ALL_RUNG) if call.rung else (Result.FULL, Rule.NO_ROOM)
+            self._ledger.finish(call, result, because(rule))
         elif self._floor.now >= call.flow.deserted_at:
             self.desert(call)
         elif not self._offer_again(call, stakes):

@@ -220,7 +220,7 @@ class CallCentre(RuleBasedStateMachine):
         caller.was_sticky = (caller.unacknowledged or caller.claim).ticket.stage == "sticky"
         caller.claim = replace(caller.claim, ticket=(caller.unacknowledged or caller.claim).ticket)
         caller.state, caller.unacknowledged, caller.awaits = "away", None, None
-        self.tell(events.RequestDropped(caller.claim.call))
+        self.tell(events.RequestsDropped((caller.claim.call,)))
 
     @with_a_call("waiting", "offered", "ringing", "talking", "away")
     @rule(index=st.integers(0, 9), leg_lingers=st.booleans())

@@ -94,7 +94,7 @@ def test_an_unacknowledged_offer_is_released_and_the_call_keeps_its_turn():
     office.wait(1)
     second, third = office.call(), office.call()
     office.idle("a")
-    office.tell(events.RequestDropped(first.claim.call))
+    office.tell(events.RequestsDropped((first.claim.call,)))
     assert second.now == "a"
     first.claim = before_the_offer
     assert first.ask().now == "waits"
@@ -191,3 +191,28 @@ def test_a_new_engine_takes_up_talks_wrap_up_and_the_line_in_its_old_order():
     assert (second.ask().now, first.ask().now) == ("waits", "waits")
     talk.hang_up()
     assert (first.now, second.now, office.results(talk)) == ("b", "waits", ["answered"])
+
+
+def test_requests_that_break_together_do_not_pass_an_agent_among_themselves():
+    office = Office(plan({"A": "a"}))
+    calls = [office.call() for _ in range(3)]
+    office.tell(events.RequestsDropped(tuple(office.calls)))
+    assert ([call.now for call in calls], office.free()) == (["a", "waits", "waits"], "a")
+
+
+def test_time_going_back_undoes_no_overflow():
+    office = Office(plan({"A": "a", "B": "b"}, flow("AB", places=2, overflow_after=5)))
+    office.busy("a", "b")
+    call = office.call()
+    office.wait(5)
+    office.now -= 1
+    office.idle("b")
+    assert call.now == "b"
+
+
+def test_a_phone_that_fails_at_once_is_not_redialled_without_pause():
+    office = Office(plan({"A": "a"}, flow("A", cooldown=0)))
+    call = office.call().ask(Outcome.UNREACHABLE)
+    assert call.now == "waits"
+    office.wait(0.25)
+    assert call.now == "a"

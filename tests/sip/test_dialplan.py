@@ -164,3 +164,24 @@ async def test_a_caller_with_no_number_is_never_sticky(start):
             await call.hang_up()
             await site.ended(call)
     assert site.sticky() == []
+
+
+async def test_a_timeout_that_is_set_during_the_talk_is_not_taken_for_the_watchdog(start):
+    site = await start(dialplan=OWN_CONTEXT % 0)
+    await site.do("alice dials 555; expect alice to talk to a")
+    channel = (await until(lambda: site.stage.history("SELECT uniqueid FROM calls"), "the record"))[0][0]
+    await site.stage.console.ask("AbsoluteTimeout", Channel=channel, Timeout="0.1")
+    assert await until(lambda: site.call_of("alice").result, "the timeout") == "own T"
+    assert await site.outcomes("alice") == [("a", "talked")]
+
+
+async def test_a_caller_sent_on_to_another_flow_starts_a_new_call(start):
+    onward = "[from-trunk](+)\nexten => 555,1,Gosub(callwheel,s,1(first))\n same => n,Gosub(callwheel,s,1(main))\n"
+    site = await start("a", dialplan=onward)
+    site.stage.rehearsal.data["flows"]["first"] = {"groups": ["team"], "waiting": 0, "cooldown": "1s"}
+    await site.stage.reload()
+    await site.do("a rejects calls; alice dials 555; a answers; expect alice to talk to a; alice hangs up")
+    query = "SELECT flow, result, linkedid FROM calls WHERE result IS NOT NULL ORDER BY arrived_at"
+    await until(lambda: len(site.stage.history(query)) == 2, "both records")
+    first, second = map(tuple, site.stage.history(query))
+    assert (first, second) == (("first", "no_answer", first[2]), ("main", "answered", first[2]))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import stat
+from contextlib import suppress
 
 import aiohttp
 
@@ -98,10 +99,14 @@ async def test_a_wrong_secret_is_named_and_never_logged(start):
     good = site.stage.file.read_text()
     site.stage.file.write_text(good.replace(secret, "wrong-s3cret"))
     assert "asterisk-conf" in (await run(site, "reload")).stdout
+    await site.do("alice dials; expect alice to talk to a")
+    await site.stage.router.stop(signal.SIGTERM)
+    site.stage.router.start()
 
     async def explained():
-        status, text = await get(site, "/readyz")
-        return status == 503 and "wrong secret" in text
+        with suppress(aiohttp.ClientError):
+            status, text = await get(site, "/readyz")
+            return status == 503 and "wrong secret" in text
 
     await until(explained, "/readyz to name the secret")
     assert await get(site, "/healthz") == (200, "ok\n")

@@ -1,0 +1,81 @@
+"""Keeps the directory in Asterisk's database the same as the site's file."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+
+from agi import publishing
+from agi.session import Session as AgiSession
+from ami_bridge.bridge import Bridge
+from ami_bridge.link import LinkError, Refused
+from ami_bridge.session import Session
+from callwheel.config.site import Site
+
+log = structlog.get_logger()
+
+PUBLISH_WAIT = 3.0
+"""How long readiness and a reload wait for the directory, which calls do not need while we route them."""
+RETRY_AFTER = 2.0
+
+
+class Publisher:
+    def __init__(self, bridge: Bridge, site: Callable[[], Site]) -> None:
+        self._bridge = bridge
+        self._site = site
+        self.trouble: str | None = None
+        """Publishing goes through our dialplan and our AGI port, so calls are then failing too."""
+        self.tried = asyncio.Event()
+        self._outdated = asyncio.Event()
+        self._published = asyncio.Event()
+        self._writing: AgiSession | None = None
+
+    def outdate(self) -> None:
+        if self._writing:
+            self._writing.close()
+        self._published.clear()
+        self._outdated.set()
+
+    async def caught_up(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._published.wait(), 0 if self.trouble else PUBLISH_WAIT)
+
+    @property
+    def _busy(self) -> bool:
+        return bool(self._writing and not self._writing.closed)
+
+    def write_through(self, session: AgiSession) -> None:
+        if self._busy:
+            session.close()
+        else:
+            self._writing = session
+            publishing.publish(session, self._site().directory, self._published.set)
+
+    async def run(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._outdated.wait(), RETRY_AFTER)
+            self._outdated.clear()
+            if session := self._bridge.session:
+                trouble = None if self._published.is_set() else await self._try(session)
+                if trouble and trouble != self.trouble:
+                    log.error("calls cannot reach the router", why=trouble)
+                self.trouble = trouble
+                self.tried.set()
+
+    async def _try(self, session: Session) -> str | None:
+        try:
+            await session.call_dialplan("s")
+            await asyncio.wait_for(self._published.wait(), PUBLISH_WAIT)
+        except Refused as refusal:
+            return f"include callwheel_extensions.conf in extensions.conf, and reload the dialplan ({refusal})"
+        except TimeoutError:
+            if not self._busy and not self._outdated.is_set():
+                routers = ", ".join(self._site().wiring.routers)
+                return (
+                    f"Asterisk did not get through to {routers}: run `callwheel asterisk-conf`, and reload the dialplan"
+                )
+        except LinkError:
+            pass
+        return None

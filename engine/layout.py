@@ -1,0 +1,69 @@
+"""Lays the floor out anew for a plan."""
+
+from engine.floor import Floor
+from engine.model import Call, Flow, Group, Membership, Stake
+from engine.plan import NEVER, FlowPlan, GroupPlan, Plan
+from engine.strategies import STRATEGIES
+
+
+def lay_out(floor: Floor, plan: Plan) -> None:
+    """Take up a plan. No call may be standing in a line meanwhile.
+
+    A call follows its flow, or else its number. If both are gone, its old flow and that flow's
+    groups stay on for its sake, though no new call reaches them.
+    """
+    floor.plan = plan
+    flows, groups = dict(plan.flows), dict(plan.groups)
+    homes: dict[Call, str] = {}
+    for call in floor.calls.values():
+        old = call.flow.plan
+        homes[call] = old.id if old.id in plan.flows else plan.flow_of(call.origin.number) or old.id
+        if homes[call] not in flows:
+            flows[old.id] = old
+            for stake in call.flow.stakes:
+                groups.setdefault(stake.plan.group, stake.group.plan)
+
+    _lay_out_agents(floor, plan)
+    floor.groups = {name: _new_group(floor, group) for name, group in groups.items()}
+    for agent in floor.agents.values():
+        floor.refresh(agent)
+    for flow in floor.flows.values():
+        floor.agenda.set(flow, NEVER)
+    floor.flows = {name: _new_flow(floor, flow) for name, flow in flows.items()}
+    for call, home in homes.items():
+        call.flow = floor.flows[home]
+
+
+def _lay_out_agents(floor: Floor, plan: Plan) -> None:
+    floor.watchers.clear()
+    for name, agent_plan in plan.agents.items():
+        agent = floor.agent(name)
+        agent.plan = agent_plan
+        agent.phone = floor.phone_state(agent_plan)
+        for device in agent_plan.devices:
+            floor.watchers[device].append(agent)
+    for name, agent in floor.agents.items():
+        agent.listed = name in plan.agents
+        agent.present = agent.free = False
+        agent.memberships = {}
+    floor.devices = {device: state for device, state in floor.devices.items() if device in floor.watchers}
+
+
+def _new_group(floor: Floor, plan: GroupPlan) -> Group:
+    group = Group(plan, STRATEGIES[plan.strategy]())
+    for listed, name in enumerate(plan.agents):
+        agent = floor.agents[name]
+        agent.memberships[plan.id] = Membership(group, group.strategy.rank(agent.plan, listed))
+    return group
+
+
+def _new_flow(floor: Floor, plan: FlowPlan) -> Flow:
+    flow = Flow(plan)
+    if plan.id in floor.flows:
+        flow.unstaffed_since = floor.flows[plan.id].unstaffed_since
+    for stake_plan in plan.stakes:
+        stake = Stake(stake_plan, flow, floor.groups[stake_plan.group])
+        flow.stakes.append(stake)
+        stake.group.stakes.append(stake)
+    floor.check_staffing(flow)
+    return flow

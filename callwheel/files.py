@@ -22,11 +22,11 @@ def write_starter(path: Path) -> None:
         raise Problem(f"{path} exists already, and was left as it is: name another with -c") from None
     except OSError as error:
         raise Problem(f"{path} cannot be written: {error.strerror}") from None
-    _give_to_owner_of(path.parent, path, "callwheel")
+    give_to_owner_of(path.parent, path, "callwheel")
 
 
-def write_for_asterisk(folder: Path, contents: Mapping[str, str]) -> None:
-    """Each file appears whole, since Asterisk may reload at any moment."""
+def write_for_asterisk(folder: Path, contents: Mapping[str, str]) -> str:
+    """Each file appears whole, since Asterisk may reload at any moment. Returns whose they are."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in contents.items():
@@ -34,13 +34,17 @@ def write_for_asterisk(folder: Path, contents: Mapping[str, str]) -> None:
                 file.write(text)
             draft = Path(file.name)
             draft.chmod(0o640)
-            _give_to_owner_of(next(filter(Path.exists, (folder / "manager.conf", folder))), draft, "asterisk")
+            give_to_owner_of(next(filter(Path.exists, (folder / "manager.conf", folder))), draft, "asterisk")
             draft.replace(folder / name)
     except OSError as error:
         raise Problem(f"cannot write to {folder}: {error.strerror}") from None
+    try:
+        return f"{(folder / name).owner()}:{(folder / name).group()}"
+    except KeyError:  # In a container, which does not know the host's users.
+        return "the owner and group of manager.conf"
 
 
-def _give_to_owner_of(model: Path, path: Path, readers: str) -> None:
+def give_to_owner_of(model: Path, path: Path, readers: str) -> None:
     """Written by root, it must still be readable by the program that it is for, which has a group of its name."""
     owner = model.stat()
     with suppress(PermissionError, KeyError):

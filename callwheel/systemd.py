@@ -13,27 +13,26 @@ from pathlib import Path
 from callwheel.problem import Problem
 
 REPORT_EVERY = 1.0
-HOMES = ("/home", "/root", "/tmp")
+HIDDEN = ("/home", "/root", "/tmp", "/var/tmp")
 """The unit hides these from the router."""
+SHARED = ("/", "/etc", "/etc/asterisk", "/opt", "/srv", "/var", "/var/lib")
 
 
-def unit(config: Path) -> str:
+def unit(config: Path, store: Path) -> str:
     config, python = config.resolve(), Path(sys.executable)
-    for path in (config, python, python.resolve()):
-        if any(path.is_relative_to(home) for home in HOMES):
+    for path in (config, store, python, python.resolve()):
+        if any(path.is_relative_to(folder) for folder in HIDDEN):
             raise Problem(
                 f"the service cannot see {path}: install Callwheel under /opt with the system's Python, "
                 "and keep its file in /etc/callwheel"
             )
         if not re.fullmatch(r"[\w./+-]+", str(path)):
             raise Problem(f"a unit cannot name {path}: use a path of letters, digits and . _ + - only")
-    if config.parent == Path("/etc"):
-        raise Problem("the service may write beside its file: keep it in a folder of its own, such as /etc/callwheel")
-    return (
-        (files("callwheel") / "callwheel.service")
-        .read_text()
-        .format(python=python, config=config, folder=config.parent)
-    )
+        if str(path.parent) in SHARED:
+            raise Problem(f"the service writes beside {path}: give it a folder of its own, such as /etc/callwheel")
+    writable = " ".join(dict.fromkeys(map(str, (config.parent, store.parent))))
+    template = (files("callwheel") / "callwheel.service").read_text()
+    return template.format(python=python, config=config, folder=config.parent, writable=writable)
 
 
 def notify(message: str) -> None:

@@ -31,7 +31,7 @@ services:
     command: [asterisk]
     ports:
       - 127.0.0.1:${CALLWHEEL_SIP_PORT:-5070}:${CALLWHEEL_SIP_PORT:-5070}/udp
-      - 127.0.0.1:10000-10099:10000-10099/udp
+      - 127.0.0.1:25000-25099:25000-25099/udp
 
   router:
     build:
@@ -40,12 +40,15 @@ services:
       target: router
       args: *base
     command: [serve]
+    # Only so that Compose starts the router anew when the site changes.
+    labels:
+      site: ${CALLWHEEL_FILE:-demo} ${CALLWHEEL_SOFTPHONES:-}
     depends_on:
       asterisk: {condition: service_healthy}
     volumes:
       - lab:/var/lib/callwheel
     ports:
-      - 127.0.0.1:8573:8573
+      - 127.0.0.1:${CALLWHEEL_HTTP_PORT:-8574}:8573
     healthcheck:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8573/readyz')"]
       <<: *often

@@ -18,8 +18,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from callwheel.lab.command import run_until_stopped
-from callwheel.lab.processes import Child, until
+from callwheel.lab.processes import Child, run_until_stopped, until
 from callwheel.problem import Problem
 
 ROOT = Path(__file__).parents[1]
@@ -72,7 +71,7 @@ def build(recipe: dict[str, Any]) -> str:
 
 
 def lay_network(services: dict[str, Service], undo: Callable[..., object]) -> str:
-    """Returns the hosts file. Published ports are mapped as Docker does it, from the host's loopback."""
+    """Returns the hosts file. Published ports are mapped from the host's loopback by NAT, where Docker has a proxy."""
     run("ip", "netns", "add", HOST)
     undo(run, "ip", "netns", "delete", HOST)
     for command in ("link set lo up", "link add br0 up type bridge", f"address add {SUBNET}.1/24 dev br0"):
@@ -145,6 +144,10 @@ class Container:
                 children = " ".join(path.read_text() for path in process.glob("task/*/children"))
                 process = Path("/proc", children.split()[0])
             os.kill(int(process.name), signal.SIGTERM)
+            try:
+                await until(lambda: buildah.poll() is not None, "the container to stop", 10)
+            except Problem:
+                os.kill(int(process.name), signal.SIGKILL)
         return await self.process.stop(0)
 
 
@@ -188,7 +191,7 @@ async def judge(containers: dict[str, Container], folder: Path) -> None:
     await until(lambda: "An agent's target" in told(), "the phones to place their calls", 300)
     print(told())
     calls = os.environ["CALLWHEEL_CALLS"]
-    probe = "import urllib.request; print(urllib.request.urlopen('http://127.0.0.1:8573/readyz').status)"
+    probe = "import urllib.request; print(urllib.request.urlopen('http://127.0.0.1:8574/readyz').status)"
     checks = {
         "every call was answered": re.search(r"^(\d+) calls: \1 answered\.", told(), re.MULTILINE)
         and f"\n{calls} calls" in told(),

@@ -1,11 +1,9 @@
 """`callwheel lab`."""
 
 import asyncio
-import signal
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
@@ -15,6 +13,7 @@ from callwheel.lab import scenario
 from callwheel.lab.commentary import Commentary
 from callwheel.lab.install import Install, find
 from callwheel.lab.lab import scratch_lab
+from callwheel.lab.processes import run_until_stopped
 from callwheel.lab.rehearsal import Rehearsal, rehearse
 from callwheel.lab.shares import print_shares
 from callwheel.lab.stage import Stage
@@ -93,7 +92,7 @@ def _print_softphones(stage: Stage) -> None:
 
 
 def run_scenarios(paths: Sequence[Path], default_site: Path, version: str | None) -> None:
-    files = [file for path in paths for file in (sorted(path.glob("*.y*ml")) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (sorted(path.glob("*.[yY]*[mM][lL]")) if path.is_dir() else [path])]
     if not files:
         raise Problem(f"there is no .yaml file in {paths[0]}")
     scenarios = [scenario.read(file, default_site) for file in files]
@@ -113,20 +112,3 @@ async def _play_all(scenarios: list[scenario.Scenario], install: Install) -> Non
     screen.print(f"Scenarios: {len(scenarios) - len(failures)} of {len(scenarios)} passed.")
     if failures:
         raise Problem("\n".join(failures))
-
-
-def run_until_stopped(job: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C, SIGTERM and a closed terminal all cancel the job, which then cleans up."""
-
-    async def run() -> None:
-        task = asyncio.create_task(job)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        try:
-            await task
-        except asyncio.CancelledError:
-            raise Problem("Stopped.") from None
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None
-
-    asyncio.run(run())

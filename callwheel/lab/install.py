@@ -15,6 +15,7 @@ from pathlib import Path
 from callwheel.problem import Problem
 
 SUITES = {"22": "sid", "16": "bullseye"}
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 PACKAGES = "asterisk,asterisk-modules,asterisk-config,asterisk-core-sounds-en-gsm,asterisk-moh-opsound-gsm"
 
 
@@ -23,6 +24,10 @@ class Install:
     command: tuple[str, ...]
     modules: Path
     data: Path
+
+    def knows(self, option: str) -> bool:
+        """Whether this version's outbound registrations have the option: one that they lack is an error."""
+        return option.encode() in (self.modules / "res_pjsip_outbound_registration.so").read_bytes()
 
 
 def find(version: str | None = None) -> Install:
@@ -67,19 +72,23 @@ def unpack(version: str) -> Path:
 
 
 def _extract(version: str, folder: Path) -> None:
-    if not shutil.which("mmdebstrap"):
+    if not shutil.which("mmdebstrap") or not Path(KEYRING).exists():
         raise Problem(
             "the lab needs Asterisk, or mmdebstrap to unpack Debian's: "
             "run `sudo apt-get install mmdebstrap debian-archive-keyring`"
         )
     print(f"Unpacking Debian's Asterisk {version} into {folder.parent}, this once.", file=sys.stderr)
     suite = SUITES[version]
-    apt = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
-    sources = subprocess.run(apt, capture_output=True, text=True, check=False).stdout.split()
-    mirror = [f"deb {source} {suite} main" for source in sources if source.endswith("/debian/")][:1]
+    apt = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian"]
+    own = subprocess.run(apt, capture_output=True, text=True, check=False).stdout.split()
+    # With no mirror of Debian's among this machine's sources, mmdebstrap takes its default one.
+    mirror = [f"deb {url} {suite} main" for url in os.environ.get("DEBIAN_MIRROR", "").split() or own][:1]
     # A dated snapshot of the archive is past its Valid-Until. Signatures are still checked.
     options = ["--variant=extract", "--mode=chrootless", '--aptopt=Acquire::Check-Valid-Until "false"']
-    command = ["mmdebstrap", *options, f"--include={PACKAGES}", suite, str(folder), *mirror]
+    command = ["mmdebstrap", *options, f"--keyring={KEYRING}", f"--include={PACKAGES}", suite, str(folder), *mirror]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise Problem(f"Debian's Asterisk {version} could not be unpacked:\n{done.stderr[-2000:]}")
+        raise Problem(
+            f"Debian's Asterisk {version} could not be unpacked:\n{done.stderr[-2000:]}"
+            f"If {suite} has moved, set DEBIAN_MIRROR to the address of a mirror that has it."
+        )

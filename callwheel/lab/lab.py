@@ -19,7 +19,7 @@ from callwheel.lab.stage import Stage
 class Lab(Stage):
     def __init__(self, rehearsal: Rehearsal, install: Install, folder: Path) -> None:
         super().__init__(rehearsal, Layout.on_loopback(), folder)
-        parts.write_site(self.file, rehearsal.addressed(self.layout))
+        self.write_site()
         self.pbx = parts.pbx(install, folder, folder, self.layout, rehearsal)
         self.simulator = parts.phones(install, folder, self.layout, rehearsal)
         command = [sys.executable, "-m", "callwheel", "serve", "-c", str(self.file)]

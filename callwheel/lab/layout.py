@@ -1,27 +1,13 @@
-"""Where the lab's parts listen, and the configuration of its two Asterisks: the PBX, and the phones."""
+"""Where the lab's parts listen: the router, and two Asterisks, which are the PBX and the phones."""
 
 import random
 import secrets
 import socket
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Self
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from callwheel.config.values import Address
-
-SHARED_FILES = (
-    "modules.conf",
-    "manager.conf",
-    "logger.conf",
-    "rtp.conf",
-    "musiconhold.conf",
-    "indications.conf",
-)
-EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "udptl")
-"""Asterisk complains of each of these that is missing."""
 
 
 @dataclass(frozen=True)
@@ -76,24 +62,3 @@ def _is_free(host: str, port: int) -> bool:
         except OSError:
             return False
     return True
-
-
-def asterisk_files(
-    role: str, layout: Layout, phones: Iterable[str] = (), softphones: Iterable[str] = ()
-) -> dict[str, str]:
-    """`role` is pbx or phones."""
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        undefined=StrictUndefined,
-        keep_trailing_newline=True,
-        trim_blocks=True,
-        variable_start_string="<<",
-        variable_end_string=">>",
-    )
-    node = getattr(layout, role)
-    values = {"role": role, "layout": layout, "node": node, "bind": node.bind or node.host}
-    values |= {"phones": list(phones), "softphones": list(softphones)}
-    sources = {name: name for name in SHARED_FILES}
-    sources |= {name: f"{role}-{name}" for name in ("pjsip.conf", "extensions.conf")}
-    rendered = {name: templates.get_template(f"{source}.j2").render(values) for name, source in sources.items()}
-    return {f"{name}.conf": "" for name in EMPTY_FILES} | rendered

@@ -1,18 +1,43 @@
 """Sets up each of the lab's three parts in a folder, to be run side by side or each in a container."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
 
-from asterisk_conf.render import render
+from asterisk_conf.render import render, templates
 from callwheel.config import load
 from callwheel.lab.asterisk import prepare
 from callwheel.lab.install import Install
-from callwheel.lab.layout import Layout, asterisk_files
+from callwheel.lab.layout import Layout
 from callwheel.lab.processes import Child
 from callwheel.lab.rehearsal import Data, Rehearsal
 
 SITE_FILE = "callwheel.yaml"
+SHARED_FILES = (
+    "modules.conf",
+    "manager.conf",
+    "logger.conf",
+    "rtp.conf",
+    "musiconhold.conf",
+    "indications.conf",
+)
+EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "udptl")
+"""Asterisk complains of each of these that is missing."""
+
+
+def asterisk_files(
+    role: str, install: Install, layout: Layout, phones: Iterable[str] = (), softphones: Iterable[str] = ()
+) -> dict[str, str]:
+    """`role` is pbx or phones."""
+    node = getattr(layout, role)
+    values = {"role": role, "install": install, "layout": layout, "node": node, "bind": node.bind or node.host}
+    values |= {"phones": list(phones), "softphones": list(softphones)}
+    sources = {name: name for name in SHARED_FILES}
+    sources |= {name: f"{role}-{name}" for name in ("pjsip.conf", "extensions.conf")}
+    load_template = templates(__package__).get_template
+    rendered = {name: load_template(f"{source}.j2").render(values) for name, source in sources.items()}
+    return {f"{name}.conf": "" for name in EMPTY_FILES} | rendered
 
 
 def write_site(path: Path, data: Data) -> None:
@@ -20,10 +45,11 @@ def write_site(path: Path, data: Data) -> None:
 
 
 def pbx(install: Install, folder: Path, site_folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
-    files = asterisk_files("pbx", layout, rehearsal.accounts.values(), rehearsal.softphones.values())
-    return prepare("the PBX", install, folder / "pbx", files | render(load(site_folder / SITE_FILE).wiring))
+    files = asterisk_files("pbx", install, layout, rehearsal.accounts.values(), rehearsal.softphones.values())
+    site = load(site_folder / SITE_FILE)
+    return prepare("the PBX", install, folder / "pbx", files | render(site.wiring, site.directory))
 
 
 def phones(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
-    files = asterisk_files("phones", layout, rehearsal.simulated.values(), rehearsal.softphones.values())
+    files = asterisk_files("phones", install, layout, rehearsal.simulated.values(), rehearsal.softphones.values())
     return prepare("the phones", install, folder / "phones", files)

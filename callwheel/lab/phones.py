@@ -64,6 +64,8 @@ class Call(Line):
     number: str = ""
     caller: str = ""
     rings: list["Ring"] = field(default_factory=list)
+    hunted: list[tuple[str, float]] = field(default_factory=list)
+    """Whom the plain hunt chose for it, and when."""
     music: bool = False
     result: str | None = None
     """CALLWHEEL_RESULT, if the subroutine returned."""
@@ -94,6 +96,8 @@ class Phones:
         self.accounts = accounts
         self.console = Console(layout.phones.console, layout.password("lab"), self._heard)
         self.habits = {agent: Habit() for agent in accounts}
+        self.refusals: dict[str, int] = {}
+        """What the network says of phones that the router cannot watch: mobiles that are busy or out of reach."""
         self.rings: list[Ring] = []
         self.calls: dict[str, Call] = {}
         self.lines: dict[str, Line] = {}
@@ -105,7 +109,8 @@ class Phones:
 
     def dial(self, number: str, caller: str = "", *, agent: str = "", name: str = "", withheld: bool = False) -> Call:
         """From the outside, over the trunk; or else from an agent's phone."""
-        call = Call(self, f"call{next(self._serial)}", number=number, caller=caller, agent=agent)
+        # Ids are of one length, since Asterisk takes one that begins another for the same.
+        call = Call(self, f"call{next(self._serial):07}", number=number, caller=caller, agent=agent)
         self.calls[call.id] = self.lines[call.id] = call
         account = self.accounts[agent] if agent else "withheld" if withheld else "trunk"
         privacy = f"PJSIP_HEADER(add,Privacy)=id,PJSIP_HEADER(add,P-Asserted-Identity)={call.id} <sip:{caller}@lab>"
@@ -129,7 +134,9 @@ class Phones:
     def heard_from_pbx(self, event: Message) -> None:
         """What a caller hears, and how their call ended, is known only there."""
         if call := self.calls.get(event.get("CallerIDName", "")):
-            if event["Event"] == "UserEvent":
+            if event.get("UserEvent") == "callwheel-hunt":
+                call.hunted.append((event["Agent"], time.monotonic()))
+            elif event["Event"] == "UserEvent":
                 call.result = event["Result"]
             else:
                 call.music = event["Event"] == "MusicOnHoldStart"
@@ -149,6 +156,8 @@ class Phones:
             elif kind == "Hangup":
                 line.ended_at = time.monotonic()
                 del self.lines[line.id]
+                if isinstance(line, Call) and self.refusals.get(line.agent) == 486:
+                    del self.refusals[line.agent]
             self.on_change(line)
 
     def _ring(self, event: Message) -> None:
@@ -160,8 +169,8 @@ class Phones:
             call.rings.append(ring)
         self.on_change(ring)
         habit = self.habits[ring.agent]
-        if habit.reject:
-            ring.drop(CAUSES[habit.reject])
+        if reject := habit.reject or self.refusals.get(ring.agent):
+            ring.drop(CAUSES[reject])
         elif habit.answer_after is not None:
             act = "confirm" if habit.confirms else "answer"
             asyncio.get_running_loop().call_later(habit.answer_after, ring.act, act)

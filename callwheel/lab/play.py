@@ -24,7 +24,8 @@ class Play:
         self.stage = stage
         self.phones = stage.phones
         self.accounted = 0
-        self.patience = 15.0
+        self.within: float | None = None
+        """What the step says of how long it may take."""
         self._calls: dict[str, Call] = {}
         self._numbers: dict[str, str] = {}
         self._spare_numbers = (f"07700900{serial % 500 + 500}" for serial in count())
@@ -32,6 +33,14 @@ class Play:
     @property
     def unaccounted(self) -> list[Ring]:
         return self.phones.rings[self.accounted :]
+
+    @property
+    def patience(self) -> float:
+        return self.within or self.stage.rehearsal.longest_pause + 10
+
+    @property
+    def router_routing(self) -> bool:
+        return self.stage.router.process is not None
 
     async def dial(self, caller: str | None, number: str) -> Call:
         """A caller who is named by a number calls from it; any other name is given one, and keeps it."""
@@ -80,13 +89,19 @@ class Play:
 
     async def _settled(self) -> bool:
         self.stage.check_alive()
+        calls = [call for call in self.phones.lines.values() if isinstance(call, Call) and not call.agent]
+        routed = all(call.music or any(not ring.ended for ring in call.rings) for call in calls)
+        if not self.router_routing:
+            rings = [line for line in self.phones.lines.values() if isinstance(line, Ring)]
+            return routed and all(
+                ring.answered or self.phones.habits[ring.agent].answer_after is None for ring in rings
+            )
         before = len(self.phones.rings), set(self.phones.lines)
         status = await self.stage.ask("status")
-        calls = [call for call in self.phones.lines.values() if isinstance(call, Call) and not call.agent]
         return (
             before == (len(self.phones.rings), set(self.phones.lines))
             and all(self._agrees(agent) for agent in status["agents"])
-            and all(call.music or any(not ring.ended for ring in call.rings) for call in calls)
+            and routed
             and sum(map(self.is_waiting, calls)) == len(status["waiting"])
         )
 
@@ -96,7 +111,7 @@ class Play:
         if len(rings) != len(agent["calls"]) or (agent["state"] == "busy" and not lines):
             return False
         if habit.answer_after is None or not rings:
-            return not (habit.reject and rings)
+            return not (rings and (habit.reject or agent["id"] in self.phones.refusals))
         talking = all(ring.call and self.talk_of(ring.call) is ring for ring in rings)
         on_voicemail = self.stage.rehearsal.confirms(agent["id"]) and not habit.confirms
         return on_voicemail or (talking and agent["state"] != "ringing")

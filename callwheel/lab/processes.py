@@ -6,7 +6,7 @@ import inspect
 import resource
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,11 @@ async def until(look: Callable[[], Any], what: str, seconds: float = PATIENCE) -
         pause = min(pause * 1.3, 0.05)
 
 
+def allow_many_files() -> None:
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536), most))
+
+
 class Child:
     def __init__(self, name: str, command: Sequence[str], log: Path) -> None:
         self.name = name
@@ -46,11 +51,10 @@ class Child:
 
     def start(self) -> None:
         prctl = ctypes.CDLL(None).prctl
-        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 
         def prepare() -> None:
             prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
+            allow_many_files()
 
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
@@ -84,3 +88,20 @@ class Child:
         finally:
             process.kill()
         return process.wait()
+
+
+def run_until_stopped(job: Coroutine[Any, Any, None]) -> None:
+    """Ctrl-C, SIGTERM and a closed terminal all cancel the job, which then cleans up."""
+
+    async def run() -> None:
+        task = asyncio.create_task(job)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        try:
+            await task
+        except asyncio.CancelledError:
+            raise Problem("Stopped.") from None
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+    asyncio.run(run())

@@ -17,14 +17,14 @@ from callwheel.config.mistakes import suggest
 from callwheel.lab.layout import Layout
 from callwheel.problem import Problem
 
-KEPT = {"timezone", "country", "codes"}
+KEPT = {"timezone", "country", "codes", "retention"}
 REPLACED = {"store", "listen", "routers", "pbx"}
 KEPT_OF = {
     "agents": {"number", "name", "capacity", "wrapup", "ring"},
     "groups": {"agents", "strategy", "ring"},
     "flows": {
         *("numbers", "groups", "distribution", "ring", "cooldown", "waiting", "places", "max_wait"),
-        *("overflow_after", "unstaffed_wait", "sticky", "sticky_wait", "sticky_only", "priority"),
+        *("overflow_after", "unstaffed_wait", "sticky", "sticky_wait", "sticky_only", "priority", "fallback"),
     },
 }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,12 +15,16 @@ from callwheel.config.document import Document
 from callwheel.config.mistakes import suggest
 from callwheel.config.schema import Section
 from callwheel.lab.lab import Lab
-from callwheel.lab.play import Play
+from callwheel.lab.play import Play, Unexpected
+from callwheel.lab.processes import NotSeen, until
 from callwheel.lab.rehearsal import Rehearsal, rehearse
 from callwheel.lab.steps import SENTENCES, Sentence, names
 from callwheel.problem import Problem
+from callwheel.spelling import digits
 from engine.words import Result
 
+GLANCES = ("expect COUNT", "expect the mark", "expect CALLER to wait")
+"""These look only once, unless they are given time."""
 STATES = ("free", "ringing", "talking", "busy", "wrapup", "cooldown", "unreachable", "off")
 
 
@@ -33,7 +38,7 @@ class Step(NamedTuple):
     text: str
     sentence: Sentence
     slots: dict[str, str]
-    patience: float
+    within: float | None
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,16 @@ class Scenario:
 
 
 async def play_step(play: Play, step: Step) -> None:
-    play.patience = step.patience
+    async def holds() -> bool:
+        with suppress(Unexpected):
+            await step.sentence.play(play, **step.slots)
+            return True
+        return False
+
+    play.within = step.within
+    if step.within and step.sentence.wording.startswith(GLANCES):
+        with suppress(NotSeen):
+            await until(holds, step.text, step.within)
     await step.sentence.play(play, **step.slots)
     await play.settle()
 
@@ -80,12 +94,14 @@ def read(path: Path, default_site: Path) -> Scenario:
 def read_step(text: str, rehearsal: Rehearsal, line: int = 0) -> Step:
     text = " ".join(text.split())
     words, _, within = re.sub(r"^Expect", "expect", text.removesuffix(".")).partition(" within ")
+    words = re.sub(r"^(\S+) (?:calls|rings) (?!to |for )", r"\1 dials ", words)
     for sentence in SENTENCES:
         if match := sentence.pattern.fullmatch(words):
             if mistake := next(_mistakes(match.groupdict(), rehearsal), None):
                 raise ValueError(mistake)
-            patience = values.duration(within) if within else rehearsal.longest_pause + 10
-            return Step(line, text, sentence, match.groupdict(), patience)
+            if within and not words.startswith("expect"):
+                raise ValueError("only an expectation can end in `within`")
+            return Step(line, text, sentence, match.groupdict(), values.duration(within) if within else None)
     wordings = {sentence.wording.lower(): sentence.wording for sentence in SENTENCES}
     nearest = get_close_matches(words.lower(), wordings, n=2, cutoff=0)
     raise ValueError(
@@ -101,6 +117,12 @@ def _mistakes(slots: dict[str, str], rehearsal: Rehearsal) -> Iterator[str]:
         "result": [result.value for result in Result if result.returns],
         "state": STATES,
     }
+    who, number = slots.get("who", ""), slots.get("number", "")
+    if number.startswith(("*", "#")):
+        if who not in rehearsal.accounts:
+            yield f"only an agent can dial a feature code; {suggest(who, rehearsal.accounts)}"
+    elif number and not digits(number) and number not in choices["flow"]:
+        yield f"{number} is no phone number, and no flow's id; {suggest(number, choices['flow'])}"
     for slot, text in slots.items():
         kind = slot.removesuffix("s")
         if kind == "duration":

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from callwheel.config.values import Address
 from callwheel.lab import parts
-from callwheel.lab.command import is_demo, read_site, run_until_stopped, show_traffic
+from callwheel.lab.command import is_demo, read_site, show_traffic
 from callwheel.lab.install import find
 from callwheel.lab.layout import Layout, Node
-from callwheel.lab.processes import Child
+from callwheel.lab.processes import Child, allow_many_files, run_until_stopped
 from callwheel.lab.rehearsal import Rehearsal
 from callwheel.lab.stage import Stage
 from callwheel.problem import Problem
@@ -33,7 +33,7 @@ def layout() -> Layout:
         secret.touch(0o600)
         secret.write_text(secrets.token_hex(16))
     return Layout(
-        Node("asterisk", 4060, 5038, (10000, 10099), EVERYWHERE),
+        Node("asterisk", 4060, 5038, (25000, 25099), EVERYWHERE),
         Node("phones", 5060, 5038, (10000, 19999), EVERYWHERE),
         Address("router", 4573),
         Address("router", 8573),
@@ -47,6 +47,7 @@ def run_asterisk(rehearsal: Rehearsal, scratch: Path) -> None:
     lab = layout()
     parts.write_site(VOLUME / parts.SITE_FILE, rehearsal.addressed(lab))
     command = parts.pbx(find("22"), scratch, VOLUME, lab, rehearsal).command
+    allow_many_files()
     os.execv(command[0], list(command))
 
 

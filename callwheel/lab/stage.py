@@ -89,12 +89,17 @@ class Stage:
         """With a call that the router has no part in."""
         call = self.phones.dial("outside", agent=agent)
         await until(lambda: call.answered, f"{agent}'s outside call to be answered")
-        if self.rehearsal.is_watched(agent):
+        if not self.rehearsal.is_watched(agent):
+            self.phones.refusals[agent] = 486
+        elif control.is_running(self.file):
             await self.until_state(agent, "busy", "off", "wrapup", "cooldown")
         return call
 
     async def plug(self, agent: str, plugged: bool) -> None:
         account = self.phones.accounts[agent]
+        self.phones.refusals.pop(agent, None)
+        if not plugged:
+            self.phones.refusals[agent] = 480
         await self.phones.console.ask("PJSIPRegister" if plugged else "PJSIPUnregister", Registration=account)
 
         async def noticed() -> bool:
@@ -107,8 +112,11 @@ class Stage:
 
     async def reload(self) -> None:
         """After a change to `rehearsal.data`."""
-        parts.write_site(self.file, self.rehearsal.addressed(self.layout))
+        self.write_site()
         await self.ask("reload")
+
+    def write_site(self) -> None:
+        parts.write_site(self.file, self.rehearsal.addressed(self.layout))
 
     def history(self, query: str, *values: object) -> list[sqlite3.Row]:
         with closing(sqlite3.connect(f"{(self.folder / 'callwheel.db').as_uri()}?mode=ro", uri=True)) as store:

@@ -4,10 +4,12 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from callwheel.config.values import duration
 from callwheel.lab.play import Play, Unexpected
+from callwheel.lab.processes import NotSeen, until
 
 ID = r"[\w.+-]+"
 SLOTS = {
@@ -59,6 +61,8 @@ def names(agents: str) -> list[str]:
 
 @step("expect nobody to ring")
 async def nobody_rings(play: Play) -> None:
+    with suppress(NotSeen):
+        await until(lambda: play.unaccounted, "a ring", play.within or 0)
     await play.settle()
     if play.unaccounted:
         raise Unexpected(f"{', '.join(ring.agent for ring in play.unaccounted)} rang")
@@ -66,6 +70,8 @@ async def nobody_rings(play: Play) -> None:
 
 @step("expect AGENTS to ring", "expect AGENTS to ring COUNT times")
 async def they_ring(play: Play, agents: str, count: str = "1") -> None:
+    if not int(count):
+        raise Unexpected("write `expect nobody to ring` for that")
     for agent in names(agents) * int(count):
         await play.expect(lambda: play.unaccounted, f"{agent} to ring", hopeless=play.idle)
         ring = play.unaccounted[0]
@@ -81,6 +87,8 @@ async def talks(play: Play, caller: str, agent: str) -> None:
     ring = play.talk_of(call)
     if ring is None or ring.agent != agent:
         raise Unexpected(f"{caller} {await play.describe(call)}")
+    if ring.ended:
+        raise Unexpected(f"{caller} talked to {agent}, but that call is over")
     play.accounted = max(play.accounted, play.phones.rings.index(ring) + 1)
 
 
@@ -142,6 +150,18 @@ async def restart(play: Play) -> None:
     await play.stage.restart_router()
 
 
+@step("the router dies")
+async def kill(play: Play) -> None:
+    await play.stage.router.stop()
+
+
+@step("the router returns")
+async def revive(play: Play) -> None:
+    if play.stage.router.process:
+        raise Unexpected("the router is running")
+    await play.stage.start_router()
+
+
 @step("everyone hangs up")
 async def all_hang_up(play: Play) -> None:
     for call in list(play.phones.calls.values()):
@@ -159,6 +179,8 @@ async def short_calls(play: Play, count: str, number: str) -> None:
     for _ in range(int(count)):
         call = await play.dial(None, number)
         await play.expect(lambda call=call: play.talk_of(call) or call.result, "a short call to be answered")
+        if call.result:
+            raise Unexpected(f"a call got {call.result}")
         await play.settle()
         await call.hang_up()
         await play.settle()
@@ -169,6 +191,8 @@ async def dials(play: Play, who: str, number: str) -> None:
     if who in play.phones.accounts:
         call = play.phones.dial(number, agent=who)
         await play.expect(lambda: call.ended, f"{who}'s call to {number} to end")
+        if not call.answered:
+            raise Unexpected(f"{number} is not a feature code")
     else:
         await play.dial(who, number)
 
@@ -217,6 +241,8 @@ async def reject(play: Play, agents: str) -> None:
 
 @step("AGENTS is/are on voicemail")
 async def voicemail(play: Play, agents: str) -> None:
+    if trusted := [agent for agent in names(agents) if not play.stage.rehearsal.confirms(agent)]:
+        raise Unexpected(f"{trusted[0]} is not asked to confirm, so their mailbox would take the call")
     play.set_habit(names(agents), confirms=False)
 
 

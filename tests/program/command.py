@@ -5,6 +5,6 @@ import sys
 
 def callwheel(*words, cwd=None, env=None, timeout=60):
     """Run the command as a user would."""
-    environment = {name: value for name, value in os.environ.items() if name != "CALLWHEEL_CONFIG"} | (env or {})
+    environment = os.environ | (env or {})
     command = [sys.executable, "-m", "callwheel", *map(str, words)]
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment, timeout=timeout)

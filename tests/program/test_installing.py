@@ -52,15 +52,15 @@ def test_bash_completes_commands():
 
 def test_the_unit_runs_this_installation_on_the_named_file(monkeypatch):
     monkeypatch.setattr(sys, "executable", "/opt/callwheel/bin/python")
-    unit = systemd.unit(Path("/srv/site/calls.yaml")).splitlines()
+    unit = systemd.unit(Path("/srv/site/calls.yaml"), Path("/var/lib/callwheel/calls.db")).splitlines()
     assert {
         "Environment=CALLWHEEL_CONFIG=/srv/site/calls.yaml",
         "ExecStart=/opt/callwheel/bin/python -m callwheel serve",
-        "ReadWritePaths=/srv/site",
+        "ReadWritePaths=/srv/site /var/lib/callwheel",
     } < set(unit)
-    for path in ("/root/calls.yaml", "/etc/calls.yaml", "/srv/a b/calls.yaml"):
+    for path in ("/root/calls.yaml", "/etc/asterisk/calls.yaml", "/srv/a b/calls.yaml"):
         with pytest.raises(Problem):
-            systemd.unit(Path(path))
+            systemd.unit(Path(path), Path("/srv/site/calls.db"))
 
 
 async def test_the_router_tells_systemd_that_it_is_ready_alive_and_stopping(tmp_path):

@@ -12,7 +12,8 @@ from callwheel.config import schema
 from callwheel.lab import rehearsal
 from callwheel.lab.asterisk import prepare
 from callwheel.lab.install import find
-from callwheel.lab.layout import Layout, Node, asterisk_files
+from callwheel.lab.layout import Layout, Node
+from callwheel.lab.parts import asterisk_files
 from callwheel.lab.phones import Phones
 from callwheel.lab.processes import Child, until
 from callwheel.lab.steps import SENTENCES
@@ -88,6 +89,9 @@ def play(own, *steps):
         ("expect alice to wait", "alice talked to b"),
         ("expect nobody to ring", "b rang"),
         ("expect b, a to ring", "no call is left for a to ring"),
+        ("2 short calls to 02079460999", "a call got unknown_number"),
+        ("a dials *99", "*99 is not a feature code"),
+        ("expect 1 waiting within 1s", "0 are waiting"),
         ("expect 1 waiting", "0 are waiting"),
         ("expect 2 calls for sales", "sales has had 1 this hour"),
         ("expect the mark at a", "the mark is at b"),
@@ -99,6 +103,16 @@ def test_a_failed_step_is_named_with_the_reason(own, expectation, why):
     assert done.returncode == 1
     assert done.stderr.startswith(f"story.yaml:4: step 3 failed: {expectation}\n  {why}")
     assert "ok  a is ON" not in done.stdout
+
+
+def test_within_watches_for_the_whole_time(own):
+    done = play(own, "a does not answer", "alice dials main", "expect a to ring", "expect nobody to ring within 9s")
+    assert done.stderr.endswith("b rang\n")
+
+
+def test_a_mobile_that_is_busy_or_out_of_reach_refuses_its_ring(own):
+    steps = ["mobile is unplugged", "alice calls by-name", "expect mobile to be cooldown", "expect alice to wait"]
+    assert play(own, *steps).returncode == 0
 
 
 def test_a_scenarios_mistakes_are_all_listed_before_any_call(own):
@@ -136,7 +150,7 @@ async def test_a_softphone_can_be_an_agent_and_a_caller_and_ctrl_c_ends_the_lab(
         host, port = printed[0][:2]
         own = Layout.on_loopback()
         layout = Layout(Node(host, int(port), 0, (0, 0)), own.phones, own.agi, own.http)
-        files = asterisk_files("phones", layout, ["101", "caller"])
+        files = asterisk_files("phones", find("22"), layout, ["101", "caller"])
         for _, _, user, password in printed:
             files["pjsip.conf"] = files["pjsip.conf"].replace(layout.password(user), password)
         softphone = prepare("the softphone", find("22"), tmp_path / "softphone", files)

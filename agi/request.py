@@ -11,7 +11,7 @@ from engine.plan import NEVER
 from engine.words import Outcome
 
 RENEW_EVERY = 10.0
-HELD_WATCHDOG = 15.0
+HELD_WATCHDOG = 12.0
 
 
 def assignment(values: Mapping[str, object]) -> bytes:
@@ -36,8 +36,10 @@ class Request:
         session.on_broken = self._broken
 
     def ring(self, ring: Ring, target: Target) -> None:
+        counted = {Variable.COUNTED.value: f"{ring.offer.agent}@callwheel"} if target.counted else {}
         self._conclude(
-            {
+            counted
+            | {
                 Variable.TICKET: write_ticket(ring.ticket),
                 Variable.RINGS: ring.offer.ring,
                 Variable.AGENT: ring.offer.agent,
@@ -53,7 +55,7 @@ class Request:
 
     def hold(self, hold: Hold) -> None:
         """Keep the request open with music, until `ring` or `finish`."""
-        ticket = assignment({Variable.TICKET: write_ticket(hold.ticket), Variable.HEARS: "m"})
+        ticket = assignment({Variable.TICKET: write_ticket(hold.ticket), Variable.HEARS: "m", Variable.RESUME: ""})
         if self._renewal:
             self._session.send(ticket)
             return
@@ -62,6 +64,10 @@ class Request:
         self._session.send(ticket)
         self._session.send(command("SET MUSIC ON"))
         self._renew()
+
+    @property
+    def closed(self) -> bool:
+        return self._session.closed
 
     def close(self) -> None:
         """Give no answer, which leaves the call to the dialplan."""

@@ -1,6 +1,8 @@
-"""Listens for Asterisk, and hands each connection to whoever serves its script."""
+"""Listens for the PBX, turns everyone else away, and hands each connection to whoever serves its script."""
 
 import asyncio
+from hmac import compare_digest
+from ipaddress import ip_address
 from typing import Protocol
 
 import structlog
@@ -11,6 +13,13 @@ from asterisk_conf.channel import ClaimReader
 
 log = structlog.get_logger()
 
+MAX_CONNECTIONS = 25_000
+MAX_SILENT = 2_000
+"""Connections that have yet to send their headers. Past this the oldest goes, so idlers cannot shut calls out."""
+WARN_EVERY = 60.0
+
+RERUN = "run `callwheel asterisk-conf`, and reload the dialplan"
+
 
 class Desk(Protocol):
     """The router's side of one PBX."""
@@ -18,25 +27,68 @@ class Desk(Protocol):
     @property
     def claims(self) -> ClaimReader: ...
 
+    @property
+    def agi_secret(self) -> str: ...
+
+    def is_at(self, peer: str, local: str) -> bool | None:
+        """Whether a connection between these addresses is from the PBX. None while that cannot be told."""
+
     def asked(self, request: Request) -> None: ...
 
     def directory_wanted(self, session: Session) -> None: ...
 
 
-async def listen(host: str, port: int, desk: Desk) -> asyncio.Server:
-    def serve(session: Session) -> None:
-        script, pbx = session.headers.get("agi_network_script"), session.headers.get("agi_arg_1")
-        try:
-            if pbx != desk.claims.pbx or script not in ("route", "directory"):
-                raise ValueError(f"it asks for {script!r} on the PBX {pbx!r}")
-            request = Request(session, desk.claims) if script == "route" else None
-        except (KeyError, ValueError) as error:
-            log.warning("AGI request refused", why=repr(error), fix="run `callwheel asterisk-conf` again")
-            session.close()
-            return
-        if request:
-            desk.asked(request)
-        else:
-            desk.directory_wanted(session)
+class Door:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._connections = 0
+        self._silent: dict[Session, None] = {}
+        self._warned: dict[str, float] = {}
 
-    return await asyncio.get_running_loop().create_server(lambda: Session(serve), host, port, backlog=4096)
+    def opened(self, session: Session) -> None:
+        self._connections += 1
+        known = self._desk.is_at(session.peer, session.local)
+        if known is None:
+            session.close()
+        elif not known:
+            self._refuse(session, "it is not from the PBX's address", "if it is, list that under the PBX's `addresses`")
+        elif self._connections > MAX_CONNECTIONS:
+            self._refuse(session, f"{MAX_CONNECTIONS:,} are open already", "the plain hunt takes these calls")
+        else:
+            self._silent[session] = None
+            if len(self._silent) > MAX_SILENT:
+                next(iter(self._silent)).close()
+
+    def closed(self, session: Session) -> None:
+        self._connections -= 1
+        self._silent.pop(session, None)
+
+    def introduced(self, session: Session) -> None:
+        del self._silent[session]
+        desk, script = self._desk, session.headers.get("agi_network_script")
+        pbx, _, secret = session.headers.get("agi_arg_1", "").partition("~")
+        if pbx != desk.claims.pbx or script not in ("route", "directory"):
+            self._refuse(session, "it is not from this PBX's dialplan", RERUN)
+        elif not compare_digest(secret.encode(), desk.agi_secret.encode()) and not ip_address(session.peer).is_loopback:
+            self._refuse(session, "it lacks the secret", RERUN)
+        elif script == "directory":
+            desk.directory_wanted(session)
+        else:
+            try:
+                request = Request(session, desk.claims)
+            except (KeyError, ValueError):
+                self._refuse(session, "its arguments cannot be read", RERUN)
+            else:
+                desk.asked(request)
+
+    def _refuse(self, session: Session, why: str, fix: str) -> None:
+        now = asyncio.get_running_loop().time()
+        if now >= self._warned.get(why, now):
+            self._warned[why] = now + WARN_EVERY
+            log.warning("AGI connection refused", peer=session.peer, why=why, fix=fix)
+        session.close()
+
+
+async def listen(host: str, port: int, desk: Desk) -> asyncio.Server:
+    door = Door(desk)
+    return await asyncio.get_running_loop().create_server(lambda: Session(door), host, port, backlog=4096)

@@ -3,7 +3,8 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import cast
+from contextlib import suppress
+from typing import Protocol, cast
 
 MAX_HEADERS = 16384
 MAX_LINE = 2047
@@ -29,6 +30,15 @@ def read_headers(block: bytes) -> dict[str, str]:
     return {name: value for name, _, value in (line.partition(": ") for line in lines)}
 
 
+class Door(Protocol):
+    def opened(self, session: "Session") -> None: ...
+
+    def introduced(self, session: "Session") -> None:
+        """Its headers are in."""
+
+    def closed(self, session: "Session") -> None: ...
+
+
 class Session(asyncio.Protocol):
     """Anything but a `200` reply to the command in flight breaks the session off.
 
@@ -37,11 +47,11 @@ class Session(asyncio.Protocol):
 
     _transport: asyncio.Transport
 
-    def __init__(self, on_headers: Callable[["Session"], None]) -> None:
+    def __init__(self, door: Door) -> None:
         self.headers: dict[str, str] = {}
         self.on_broken: Callable[[], None] | None = None
         self.closed = False
-        self._on_headers = on_headers
+        self._door = door
         self._buffer = b""
         self._queue: deque[tuple[bytes, OnReply | None]] = deque()
         """The first command is in flight."""
@@ -50,11 +60,16 @@ class Session(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._deadline = asyncio.get_running_loop().call_later(HEADER_TIME, self.close)
+        # A connection that was reset while it sat in the backlog has no addresses any more.
+        self.peer, self.local = ((transport.get_extra_info(end) or ("::",))[0] for end in ("peername", "sockname"))
+        self._door.opened(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.close()
 
     def data_received(self, data: bytes) -> None:
+        if self.closed:
+            return
         self._buffer += data
         if len(self._buffer) > MAX_HEADERS:
             self.close()
@@ -68,7 +83,7 @@ class Session(asyncio.Protocol):
                 # Its HANGUP is here already: the request sat in the backlog until Asterisk gave up on it.
                 self.close()
             else:
-                self._on_headers(self)
+                self._door.introduced(self)
 
     def _read_replies(self) -> None:
         *lines, self._buffer = self._buffer.split(b"\n")
@@ -104,13 +119,15 @@ class Session(asyncio.Protocol):
         self._transport.write(self._queue[0][0])
         if self._concluding and len(self._queue) == 1:
             # With our side shut, Asterisk replies and goes on at once, without waiting for us to read it.
-            self._transport.write_eof()
+            with suppress(OSError):  # It has gone already, which we hear of next.
+                self._transport.write_eof()
 
     def close(self) -> None:
         if not self.closed:
             self.closed = True
             self._deadline.cancel()
             self._transport.close()
+            self._door.closed(self)
             on_broken, self.on_broken = self.on_broken, None
             if on_broken:
                 on_broken()

@@ -1,9 +1,11 @@
 """Stays logged in to one PBX: a full resync at each login, and a growing pause between failures."""
 
 import asyncio
+import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import structlog
 
@@ -23,6 +25,18 @@ class Login:
     address: tuple[str, int]
     username: str
     secret: str = field(repr=False)
+    tls: bool = False
+    tls_ca: Path | None = None
+
+    def context(self) -> ssl.SSLContext | None:
+        if not self.tls:
+            return None
+        try:
+            context = ssl.create_default_context(cafile=self.tls_ca)
+        except OSError as error:
+            raise LinkError(f"the certificate {self.tls_ca} cannot be read: {error.strerror}") from None
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Which the authority that ast_tls_cert makes would fail.
+        return context
 
 
 class Bridge:
@@ -30,7 +44,7 @@ class Bridge:
         self,
         login: Login,
         listener: Listener,
-        on_step: Callable[[Session, set[str]], None],
+        on_step: Callable[[set[str]], None],
         on_loss: Callable[[], None],
     ) -> None:
         self._login = login
@@ -54,7 +68,7 @@ class Bridge:
 
     def use(self, login: Login) -> None:
         """A new secret waits for the next login, by when Asterisk may have been given it too."""
-        moved, self._login = login.address != self._login.address, login
+        moved, self._login = (login.address, login.tls) != (self._login.address, self._login.tls), login
         if moved and self._link:
             self._link.end("the PBX's address has changed")
 
@@ -78,7 +92,7 @@ class Bridge:
 
     async def _stay(self) -> None:
         login = self._login
-        link = self._link = await Link.open(login.address)
+        link = self._link = await Link.open(login.address, tls=await asyncio.to_thread(login.context))
         session = Session(link, self._listener)
         await link.log_in(login.username, login.secret)
         waiting = await session.resync()
@@ -88,7 +102,7 @@ class Bridge:
         self._session = session
         link.on_end = self._on_loss
         log.info("in step with the PBX", pbx=self._listener.claims.pbx, waiting=len(waiting))
-        self._on_step(session, waiting)
+        self._on_step(waiting)
         while True:
             with suppress(TimeoutError):
                 raise LinkError(await asyncio.wait_for(asyncio.shield(link.ended), RECONCILE_EVERY))

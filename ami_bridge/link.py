@@ -5,6 +5,7 @@ futures may never resolve. Here every action has a deadline, and a link that has
 """
 
 import asyncio
+import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -17,9 +18,9 @@ log = structlog.get_logger()
 
 CONNECT_TIME = 3.0
 ACTION_TIME = 10.0
-PING_EVERY = 0.5
-SILENCE = 2.5
-"""Seconds without a byte, pings notwithstanding, after which the link counts as dead."""
+PING_EVERY = 0.25
+SILENT_PINGS = 4
+"""So many in a row with no byte in return, and the link is dead. Counted, since we too can be slow."""
 STALL = 1.5
 """If this process itself stood still for so long, what it knows is stale and it must start afresh."""
 MAX_MESSAGE = 1 << 20
@@ -56,16 +57,22 @@ class Link(AMIProtocol):  # type: ignore[misc]
         self._loop = asyncio.get_running_loop()
         self._pending: dict[str, Pending] = {}
         self._partial = b""
-        self._heard_at = self._beat_at = self._loop.time()
+        self._beat_at = self._loop.time()
+        self._unanswered = 0
         self._pinging = False
         self.ended: asyncio.Future[str] = self._loop.create_future()
         """Why the link ended."""
 
     @classmethod
-    async def open(cls, address: tuple[str, int], watchful: bool = True) -> Self:
+    async def open(cls, address: tuple[str, int], watchful: bool = True, tls: ssl.SSLContext | None = None) -> Self:
         try:
             async with asyncio.timeout(CONNECT_TIME):
-                _, link = await asyncio.get_running_loop().create_connection(lambda: cls(watchful), *address)
+                _, link = await asyncio.get_running_loop().create_connection(lambda: cls(watchful), *address, ssl=tls)
+        except ssl.SSLError as error:
+            why = getattr(error, "verify_message", None) or error.reason
+            raise Refused(
+                f"TLS to AMI at {address[0]}:{address[1]} failed ({why}): check the port, and `tls_ca`"
+            ) from None
         except OSError as error:
             raise LinkError(
                 f"cannot connect to AMI at {address[0]}:{address[1]} ({error.strerror or 'timed out'}): "
@@ -75,6 +82,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
+        self.addresses = [(transport.get_extra_info(end) or ("",))[0] for end in ("sockname", "peername")]
         self._beat = self._loop.call_later(PING_EVERY, self._heartbeat)
 
     async def log_in(self, username: str, secret: str) -> None:
@@ -133,9 +141,10 @@ class Link(AMIProtocol):  # type: ignore[misc]
         oldest = next(iter(self._pending.values()), None)
         if oldest and now > oldest.deadline:
             self.end(f"AMI did not answer {oldest.name} within {ACTION_TIME:g}s")
-        elif self._pinging and now - self._heard_at > SILENCE:
-            self.end(f"AMI has been silent for {SILENCE:g}s")
+        elif self._pinging and self._unanswered >= SILENT_PINGS:
+            self.end(f"AMI has been silent for {SILENT_PINGS * PING_EVERY:g}s")
         elif self._pinging:
+            self._unanswered += 1
             self.ask("Ping")
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -143,7 +152,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
 
     def data_received(self, data: bytes) -> None:
         """panoramisk is given whole messages only, since it loses a character split across packets."""
-        self._heard_at = self._loop.time()
+        self._unanswered = 0
         whole, gap, self._partial = (self._partial + data).rpartition(b"\r\n\r\n")
         if len(self._partial) > MAX_MESSAGE:
             self.end("what answers at this address is not AMI")

@@ -26,6 +26,12 @@ class Switches(Protocol):
 
     def confirm(self, pbx: str, agent: str, on: bool | None) -> None: ...
 
+    def settle(self, pbx: str, before: float) -> None:
+        """The PBX has lived long enough since then for what it confirmed to be on its disk."""
+
+    def distrust(self, pbx: str, before: float) -> None:
+        """The PBX was started anew then, and may have forgotten what had not settled."""
+
 
 class Mirror:
     def __init__(self, pbx: str, link: Link, switches: Switches) -> None:

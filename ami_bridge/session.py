@@ -21,6 +21,8 @@ BATCH = 100
 """Queries in flight at once, so that events are never stuck behind thousands of replies."""
 RECHECKED = 500
 """How many switches, and how many phones besides the busy ones, each reconciling queries again."""
+DATABASE_LAG = 2.0
+"""Asterisk commits its database, and with it the switches, about once a second."""
 IN_FLIGHT = 1.0
 """Time for the events that were under way when a list was taken to arrive."""
 
@@ -54,6 +56,7 @@ class Session:
         self.mirror = Mirror(pbx, link, listener.switches)
         self._phones = Phones(pbx, link, listener.tell)
         self._rounds = 0
+        self._booted_at = 0.0
         self._awaited: dict[str, asyncio.Event] = {"FullyBooted": asyncio.Event()}
         self._handlers: dict[str, Callable[[Message], None]] = {
             "BridgeEnter": self.legs.bridge_enter,
@@ -61,6 +64,7 @@ class Session:
             "DialBegin": self.legs.dial_begin,
             "DialEnd": self.legs.dial_end,
             "ExtensionStatus": self._phones.hint_changed,
+            "FullyBooted": self._booted,
             "Hangup": self.legs.hangup,
             "UserEvent": self._user_event,
         }
@@ -72,6 +76,9 @@ class Session:
             awaited.set()
         if handler := self._handlers.get(name):
             handler(message)
+
+    def _booted(self, message: Message) -> None:
+        self._booted_at = self._listener.now() - float(message.get("Uptime", "inf"))
 
     def _device_changed(self, message: Message) -> None:
         device, state = message["Device"], message["State"]
@@ -88,6 +95,7 @@ class Session:
         """Learn everything afresh. Returns the calls that are waiting to be served."""
         await self._expect_events(BOOT_TIME)
         await self._probe()
+        self._listener.switches.distrust(self._listener.claims.pbx, before=self._booted_at)
         await self.rewatch()
         since = self._listener.now()
         survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
@@ -101,6 +109,7 @@ class Session:
         """Make up for any event that went missing."""
         since = self._listener.now() - IN_FLIGHT
         survey = await self._survey()
+        self._listener.switches.settle(self._listener.claims.pbx, before=since - DATABASE_LAG)
         await asyncio.sleep(IN_FLIGHT)
         if not self.link.alive:
             return

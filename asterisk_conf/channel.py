@@ -26,6 +26,9 @@ SWITCH_STATES = {True: "NOT_INUSE", False: "UNAVAILABLE"}
 WATCHDOG = 2
 """Seconds that the dialplan gives the router to answer a request, or to begin holding it."""
 
+GRACE = 30
+"""Seconds for which a waiting caller keeps their turn without a router, before the plain hunt takes them."""
+
 MAX_RUNG = 340
 """Characters of a ticket that may name the agents rung, since AMI lists 511 of a variable at most."""
 
@@ -54,6 +57,10 @@ class Variable(StrEnum):
     HEARS = "CALLWHEEL_HEARS"
     """Dial's option for what the caller hears: `r` for ringing, and `m` for music once they have waited."""
     RESULT = "CALLWHEEL_RESULT"
+    RESUME = "CALLWHEEL_RESUME"
+    """The plain hunt's. Emptied by a hold, so that the caller is given the grace afresh."""
+    COUNTED = "OUTBOUND_GROUP_ONCE"
+    """Has Asterisk count the next Dial's legs, which is all that the hunt can know of an unwatched agent."""
 
 
 CLAIM = (Variable.CALL, Variable.TICKET, Variable.RINGS, Variable.AGENT)
@@ -75,6 +82,8 @@ class Target:
     endpoint: bool = False
     """Whether `dial` is a PJSIP endpoint, all of whose contacts ring."""
     confirm: bool = False
+    counted: bool = False
+    """Whether no device's state says if they can take another call."""
 
     @property
     def step(self) -> Step:

@@ -1,5 +1,6 @@
 """Fills in the two files that an admin includes."""
 
+import hmac
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -25,7 +26,7 @@ EVENTS = (
 
 @dataclass(frozen=True)
 class Wiring:
-    """What one PBX must know of the router. Nothing else in the site's file changes these two files."""
+    """What one PBX must know of the router. Only a change to this calls for writing the files again."""
 
     pbx: str
     routers: Sequence[str]
@@ -35,24 +36,37 @@ class Wiring:
     """The addresses that the router logs in from. Empty if they are not known."""
     codes: Mapping[str, str]
     """The feature code for each of on, off and toggle."""
+    remote: bool
+    """Whether a router is beyond loopback, and so wants the AGI secret."""
+
+    @property
+    def agi_secret(self) -> str:
+        """It shows in Asterisk's verbose log, so it must not give the AMI secret away."""
+        return hmac.digest(self.secret.encode(), b"callwheel agi", "sha256").hex()[:32]
 
 
 def conf_value(text: str) -> str:
     return text.replace(";", r"\;")
 
 
-def render(wiring: Wiring) -> dict[str, str]:
-    templates = Environment(
-        loader=PackageLoader(__package__),
+def templates(package: str) -> Environment:
+    """Values go in << >>, since braces are the dialplan's."""
+    environment = Environment(
+        loader=PackageLoader(package),
         undefined=StrictUndefined,
         keep_trailing_newline=True,
         trim_blocks=True,
         variable_start_string="<<",
         variable_end_string=">>",
     )
-    templates.filters["conf_value"] = conf_value
-    names = {"wiring": wiring, "channel": channel, "directory": directory, "events": EVENTS}
+    environment.filters["conf_value"] = conf_value
+    return environment
+
+
+def render(wiring: Wiring, entries: Mapping[str, str]) -> dict[str, str]:
+    load_template = templates(__package__).get_template
+    names = {"wiring": wiring, "channel": channel, "directory": directory, "events": EVENTS, "entries": entries}
     return {
-        EXTENSIONS: templates.get_template("extensions.conf.j2").render(names),
-        MANAGER: templates.get_template("manager.conf.j2").render(names),
+        EXTENSIONS: load_template("extensions.conf.j2").render(names),
+        MANAGER: load_template("manager.conf.j2").render(names),
     }

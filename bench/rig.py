@@ -15,7 +15,8 @@ from callwheel.config import load
 from callwheel.config.values import Address
 from callwheel.lab.asterisk import Console, prepare
 from callwheel.lab.install import find
-from callwheel.lab.layout import Layout, asterisk_files
+from callwheel.lab.layout import Layout
+from callwheel.lab.parts import asterisk_files
 from callwheel.lab.processes import Child, until
 from callwheel.problem import Problem
 
@@ -87,7 +88,7 @@ async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="callwheel-bench-")))
         file = folder / "callwheel.yaml"
         file.write_text(json.dumps(site))
-        files = asterisk_files("pbx", layout) | render(load(file).wiring)
+        files = asterisk_files("pbx", find("22"), layout) | render(load(file).wiring, {})
         files["modules.conf"] += "load = app_queue.so\n"
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])

@@ -1,9 +1,10 @@
 """The commands. Each imports what it needs as it runs, so that `status` and `agent` start quickly."""
 
 import json
+import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -94,24 +95,28 @@ def asterisk_conf(out: Path) -> None:
     from callwheel.config import load
     from callwheel.files import write_for_asterisk
 
-    write_for_asterisk(out, render(load(config_file()).wiring))
+    site = load(config_file())
+    owner = write_for_asterisk(out, render(site.wiring, site.directory))
     click.echo(
-        f"Wrote {EXTENSIONS} and {MANAGER} in {out}. Asterisk's user must be their owner or in their group.\n\n"
+        f"Wrote {EXTENSIONS} and {MANAGER} in {out.resolve()}, for {owner} to read.\n\n"
         f"At the end of manager.conf:     #include {MANAGER}\n"
         f"At the end of extensions.conf:  #include {EXTENSIONS}\n"
         "Where calls come in:            exten => _[+0-9].,1,Gosub(callwheel,s,1(${FILTER(0-9+,${EXTEN})}))\n"
-        "In the agents' context:         include => callwheel-agents\n\n"
+        "For the agents' feature codes:  include => callwheel-agents\n\n"
         "Then: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'"
     )
 
 
 @main.command("systemd-unit")
 @config_option
-def systemd_unit() -> None:
+@click.option("--out", type=click.File("w", atomic=True), default="-", help="Write it to this file.")
+def systemd_unit(out: TextIO) -> None:
     """Print a service unit that runs this installation on this file."""
+    from callwheel.config import load
     from callwheel.systemd import unit
 
-    click.echo(unit(named_file() or Path("/etc/callwheel/callwheel.yaml")), nl=False)
+    text = unit(config_file(), load(config_file()).store)
+    out.write(text)
 
 
 @main.command()
@@ -146,6 +151,25 @@ def status(as_json: bool) -> None:
     """Show agents, groups, waiting callers and the PBX link."""
     data = control.ask(config_file(), "status")
     click.echo(json.dumps(data) if as_json else show.status(data))
+
+
+@main.command()
+@config_option
+@click.argument("destination", type=click.Path(path_type=Path), default=".")
+def backup(destination: Path) -> None:
+    """Copy the store to a new file, or into a folder, whether or not the router is running."""
+    from callwheel.store.backup import back_up
+
+    if control.is_running(config_file()):
+        store = Path(control.ask(config_file(), "flush")["store"])
+    else:
+        from callwheel.config import load
+
+        store = load(config_file()).store
+    if destination.is_dir():
+        destination /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
+    back_up(store, destination)
+    click.echo(f"Copied {store} to {destination}.")
 
 
 @main.group()

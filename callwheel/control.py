@@ -55,10 +55,15 @@ def _reach(config: Path) -> socket.socket | None:
     return None
 
 
+def is_running(config: Path) -> bool:
+    if router := _reach(config):
+        router.close()
+    return router is not None
+
+
 @contextmanager
 def listening(config: Path) -> Iterator[socket.socket]:
-    if other := _reach(config):
-        other.close()
+    if is_running(config):
         raise Problem(f"another router is already running on {config}")
     path = next((path for path in places(config) if os.access(path.parent, os.W_OK)), None)
     if path is None:

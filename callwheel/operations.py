@@ -79,6 +79,12 @@ class Operations:
         with suppress(StoreError):
             await self._store.commit()
 
+    async def flush(self) -> Path:
+        """Bring the store up to date if it can be: a backup matters most when the disk is in trouble."""
+        with suppress(StoreError):
+            await self._store.flush()
+        return self._router.site.store
+
     async def reload(self) -> list[str]:
         """Returns what the admin still has to do."""
         async with self._reloading:

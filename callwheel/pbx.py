@@ -7,22 +7,24 @@ from functools import partial
 from agi.request import Request
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
-from ami_bridge.session import Session
 from asterisk_conf.channel import ClaimReader
+from callwheel.config.site import is_loopback
+from callwheel.gate import Gate
 from callwheel.publisher import Publisher
 from callwheel.router import Router
 from callwheel.spelling import spell
 from callwheel.switchboard import Switchboard
+from engine.events import CallerLeft, CallReturned, Claim, Event, OfferDialled
 
 
 class Pbx:
     def __init__(self, router: Router, switches: Switchboard) -> None:
         self._router = router
         self.switches = switches
-        self.tell = router.tell
         self.now = router.now
         self.claims = self._claim_reader()
-        self.bridge = Bridge(router.site.login, self, self._in_step, router.let_go)
+        self.bridge = Bridge(router.site.login, self, self._in_step, self._out_of_step)
+        self._gate: Gate | None = None
         self.publisher = Publisher(self.bridge, lambda: router.site)
         self.directory_wanted = self.publisher.write_through
         # Merely looking ends a link that has gone stale, which a timer must not act ahead of.
@@ -42,15 +44,40 @@ class Pbx:
 
     @property
     def trouble(self) -> str | None:
-        return self.bridge.trouble or (None if self.publisher.tried.is_set() else "updating Asterisk's database")
+        settled = self._gate and self._gate.open and self.publisher.tried.is_set()
+        return self.bridge.trouble or (
+            None if settled else "taking up the waiting callers and updating the hunt's lists"
+        )
 
     def asked(self, request: Request) -> None:
         session, claim = self.bridge.session, request.asked.claim
         if session is None or claim.origin.uniqueid in session.legs.hung_up:
             request.close()
+            return
+        session.legs.follow_call(claim)
+        if self._gate and not self._gate.open:
+            self._gate.hold(request)
         else:
-            session.legs.follow_call(claim)
             self._router.ask(request)
+
+    def tell(self, event: Event) -> None:
+        self._router.tell(event)
+        if self._gate and not self._gate.open:
+            match event:
+                case CallerLeft(call) | OfferDialled(Claim(call)) | CallReturned(Claim(call)):
+                    self._gate.excuse(call)
+
+    @property
+    def agi_secret(self) -> str:
+        return self._router.site.wiring.agi_secret
+
+    def is_at(self, peer: str, local: str) -> bool | None:
+        """The PBX is where its AMI link goes to. On this very machine, it comes from whichever address it calls."""
+        if (session := self.bridge.session) is None:
+            return None
+        ours, its = session.link.addresses
+        same_machine = ours == its or is_loopback(its)
+        return peer in (its, *self._router.site.pbx_addresses) or (same_machine and peer in (local, "127.0.0.1"))
 
     async def mirror(self, agent: str) -> None:
         """If the PBX cannot be told now, it will be at the next resync."""
@@ -67,6 +94,19 @@ class Pbx:
                 await session.rewatch()
                 await self.publisher.caught_up()
 
-    def _in_step(self, _session: Session, _waiting: set[str]) -> None:
+    def _out_of_step(self) -> None:
+        if self._gate:
+            self._gate.abandon()
+        self._router.let_go()
+
+    def _release(self, requests: list[Request]) -> None:
+        if self.bridge.session:
+            self._router.ask_in_turn(requests)
+        else:
+            for request in requests:
+                request.close()
+
+    def _in_step(self, waiting: set[str]) -> None:
+        self._gate = Gate(waiting, self._release)
         self.publisher.tried.clear()
         self.publisher.outdate()

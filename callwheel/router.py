@@ -46,6 +46,10 @@ class Router:
         self._requests[call] = request
         self.tell(request.asked)
 
+    def ask_in_turn(self, requests: list[Request]) -> None:
+        for request in sorted(requests, key=lambda request: self.engine.turn_of(request.asked.claim, self.now())):
+            self.ask(request)
+
     def let_go(self) -> None:
         """Leave every call that is asking to the dialplan."""
         calls = tuple(self._requests)
@@ -72,7 +76,7 @@ class Router:
                 request.close()
 
     def _forget(self, request: Request) -> None:
-        request.on_dropped = None
+        request.on_dropped = request.on_acknowledged = None
         del self._requests[request.asked.claim.call]
 
     def _dropped(self, request: Request) -> None:

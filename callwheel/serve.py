@@ -57,13 +57,13 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
 
     saved, confirmations = database.read()
     router = Router(site, saved, keep)
-    pbx = Pbx(router, Switchboard(router.engine.floor.off, confirmations, store, router.tell))
+    pbx = Pbx(router, Switchboard(router.engine.floor.off, confirmations, store, router.tell, router.now))
     operations = Operations(path, router, pbx, store)
     router.tell(TimePassed())
     gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
 
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(store.commit)
+        stack.push_async_callback(store.flush)
         stack.callback(journal.flush)
         stack.callback(router.let_go)
         with _port("listen.agi", site.agi):
@@ -74,7 +74,13 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
         await web.SockSite(await _runner(stack, control_app(operations)), commands).start()
         log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
 
-        jobs = store.run(), pbx.bridge.run(), pbx.publisher.run(), systemd.report(lambda: operations.trouble)
+        jobs = (
+            store.run(),
+            store.prune(lambda: router.now() - router.site.retention),
+            pbx.bridge.run(),
+            pbx.publisher.run(),
+            systemd.report(lambda: operations.trouble),
+        )
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job) for job in jobs]
             stop, loop = asyncio.Event(), asyncio.get_running_loop()

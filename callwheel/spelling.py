@@ -1,6 +1,7 @@
 """One spelling for each phone number."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 import phonenumbers
@@ -32,3 +33,15 @@ def spell(country: str | None, text: str) -> str | None:
     if phonenumbers.is_possible_number_with_reason(parsed) != phonenumbers.ValidationResult.IS_POSSIBLE:
         return number
     return phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)
+
+
+def spellings(country: str | None, number: str) -> list[str]:
+    """The ways in which a trunk may send a number that is in its one spelling, for the dialplan to look up."""
+    candidates = [number]
+    if number.startswith("+"):
+        candidates += [prefix + number[1:] for prefix in ("", "00", "011", "0011", "010", "810")]
+        with suppress(phonenumbers.NumberParseException):
+            parsed = phonenumbers.parse(number)
+            national = phonenumbers.national_significant_number(parsed)
+            candidates += [national, (phonenumbers.ndd_prefix_for_region(country or "ZZ", True) or "") + national]
+    return [text for text in dict.fromkeys(candidates) if spell(country, text) == number]

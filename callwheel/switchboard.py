@@ -18,9 +18,11 @@ class Switchboard:
         confirmations: Iterable[ConfirmationRecord],
         store: Store,
         tell: Callable[[Switched], None],
+        now: Callable[[], float],
     ) -> None:
         self._off = off
-        self._confirmed = {(pbx, agent): on for pbx, agent, on in confirmations}
+        self._now = now
+        self._confirmed = {(record.pbx, record.agent): record for record in confirmations}
         self._store = store
         self._tell = tell
 
@@ -34,9 +36,25 @@ class Switchboard:
             log.info("agent switched", agent=agent, to="ON" if on else "OFF")
 
     def confirmed(self, pbx: str, agent: str) -> bool | None:
-        return self._confirmed.get((pbx, agent), True)
+        record = self._confirmed.get((pbx, agent))
+        return record.is_on if record else True
 
     def confirm(self, pbx: str, agent: str, on: bool | None) -> None:
         if on != self.confirmed(pbx, agent):
-            self._confirmed[pbx, agent] = on
-            self._store.keep(ConfirmationRecord(pbx, agent, on))
+            self._keep(ConfirmationRecord(pbx, agent, on, None if on is None else self._now()))
+
+    def settle(self, pbx: str, before: float) -> None:
+        for record in self._unsettled(pbx, before):
+            self._keep(record._replace(unsettled_since=None))
+
+    def distrust(self, pbx: str, before: float) -> None:
+        for record in self._unsettled(pbx, before):
+            self._keep(record._replace(is_on=None, unsettled_since=None))
+
+    def _unsettled(self, pbx: str, before: float) -> list[ConfirmationRecord]:
+        records = self._confirmed.values()
+        return [one for one in records if one.pbx == pbx and one.unsettled_since and one.unsettled_since < before]
+
+    def _keep(self, record: ConfirmationRecord) -> None:
+        self._confirmed[record.pbx, record.agent] = record
+        self._store.keep(record)

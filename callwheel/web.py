@@ -39,6 +39,9 @@ def control_app(operations: Operations) -> web.Application:
     async def reload(_: web.Request) -> web.Response:
         return web.json_response({"notes": await operations.reload()})
 
+    async def flush(_: web.Request) -> web.Response:
+        return web.json_response({"store": str(await operations.flush())})
+
     app = web.Application(middlewares=[problems_as_text])
-    app.add_routes([web.post("/status", status), web.post("/switch", switch), web.post("/reload", reload)])
+    app.add_routes(web.post(f"/{handler.__name__}", handler) for handler in (status, switch, reload, flush))
     return app

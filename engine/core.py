@@ -52,6 +52,11 @@ class Engine:
         """When to send TimePassed, if nothing else has happened by then."""
         return self.floor.agenda.next
 
+    def turn_of(self, claim: Claim, now: float) -> tuple[int, float]:
+        """Where a call that is about to ask would stand in a line."""
+        flow, arrived = self._ledger.place_of(claim, now)
+        return -flow.plan.priority if flow else 0, arrived
+
     def handle(self, event: events.Event, now: float) -> list[Command]:
         floor = self.floor
         floor.now = max(floor.now, now)

@@ -23,6 +23,7 @@ class Floor:
         self.groups: dict[str, Group] = {}
         self.flows: dict[str, Flow] = {}
         self.calls: dict[str, Call] = {}
+        self.waiting = 0
         self.off: set[str] = set()
         self.devices: dict[Device, DeviceState] = {}
         self.watchers: defaultdict[Device, list[Agent]] = defaultdict(list)

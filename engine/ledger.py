@@ -6,10 +6,10 @@ from engine import waiting
 from engine.commands import CallRecord, Finish, RestRecord, StickyRecord
 from engine.events import Claim, OfferId
 from engine.floor import Floor
-from engine.model import Agent, Call, Offer
+from engine.model import Agent, Call, Flow, Offer
 from engine.reasons import Reason, Rule, because
 from engine.recent import Recent
-from engine.words import CallState, Outcome, Rest, Result
+from engine.words import CallState, Outcome, Rest, Result, Stage
 
 LEAST_RETRY = 0.25
 """Even with no cool-down, a phone that fails at once is not dialled again sooner than this."""
@@ -23,20 +23,26 @@ class Ledger:
         self._serial = count()
         self.ended: Recent[Finish] = Recent()
 
+    def place_of(self, claim: Claim, now: float) -> tuple[Flow | None, float]:
+        """The call's flow and its arrival, by its ticket if it has one."""
+        flows, ticket = self._floor.flows, claim.ticket
+        flow = (ticket and flows.get(ticket.flow)) or flows.get(self._floor.plan.flow_of(claim.origin.number) or "")
+        return flow, ticket.arrived if ticket else now - claim.age
+
     def take_up(self, claim: Claim) -> Call | None:
         """The call, opened if it is new to this engine. None if no flow is there for it."""
         floor, ticket = self._floor, claim.ticket
         call = floor.calls.get(claim.call)
         if call is None:
-            name = ticket.flow if ticket and ticket.flow in floor.flows else None
-            name = name or floor.plan.flow_of(claim.origin.number)
-            if name is None:
+            flow, arrived = self.place_of(claim, floor.now)
+            if flow is None:
                 return None
-            arrived = ticket.arrived if ticket else floor.now - claim.age
-            call = Call(claim.call, claim.origin, floor.flows[name], arrived, next(self._serial), floor.now)
+            call = Call(claim.call, claim.origin, flow, arrived, next(self._serial), floor.now)
             floor.calls[call.id] = call
             self.ended.pop(call.id, None)
             floor.out.append(call.record)
+        elif claim.age and not ticket and call.stage is Stage.NEW:
+            call.arrived = min(call.arrived, floor.now - claim.age)  # It was first seen ringing in the plain hunt.
         if ticket and not call.ticketed:
             call.group, call.stage, call.counted = ticket.group, ticket.stage, ticket.counted
             call.rung = dict.fromkeys(ticket.rung)

@@ -10,6 +10,9 @@ from engine.model import Agent, Call, Stake
 from engine.reasons import Reason, Rule, because
 from engine.words import Result, Stage
 
+MOST_WAITING = 20_000
+"""In all flows together, whatever their own limits."""
+
 
 class Routing:
     def __init__(self, floor: Floor, ledger: Ledger) -> None:
@@ -81,13 +84,13 @@ class Routing:
         chosen = (staffed or open_stakes)[:1]
         if self._offer_untried(call, chosen):
             return
+        if self._floor.waiting >= MOST_WAITING or not (chosen or len(flow.waiting) < (flow.plan.waiting or 0)):
+            self._ledger.finish(call, Result.FULL, because(Rule.NO_ROOM))
+            return
         reason = because(Rule.NOBODY_FREE)
         if chosen:
             reason = self._why_group(call, chosen[0]) + reason
             self._assign(call, chosen[0])
-        elif len(flow.waiting) >= (flow.plan.waiting or 0):
-            self._ledger.finish(call, Result.FULL, because(Rule.NO_ROOM))
-            return
         call.stage = Stage.ADMITTED
         self._hold(call, reason)
 

@@ -22,6 +22,7 @@ def sticky_until(call: Call) -> float:
 def join(floor: Floor, call: Call, awaits: Agent | None = None) -> None:
     """Stand the call in the line of everyone who may take it, and note when to look at it again."""
     call.state, call.awaits = CallState.WAITING, awaits
+    floor.waiting += 1
     flow = call.flow
     if awaits:
         call.lines = [awaits.line]
@@ -44,6 +45,7 @@ def join(floor: Floor, call: Call, awaits: Agent | None = None) -> None:
 def leave(floor: Floor, call: Call) -> None:
     if call.state is not CallState.WAITING:
         return
+    floor.waiting -= 1
     for line in call.lines:
         line.leave(call.turn)
     call.flow.waiting.pop(call, None)

@@ -10,6 +10,8 @@ from callwheel.config.schema import Codes, as_stake
 from callwheel.spelling import spell
 
 MAX_AGENTS = 50_000
+MAX_STAKES = 30
+"""Their ids must fit one AGI line, on the way to the plain hunt."""
 MOST_SUGGESTIONS = 100
 """Looking for a near miss is slow, and after so many the cause is not spelling."""
 
@@ -48,6 +50,10 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
     for name, flow in entries(data, "flows"):
         stakes = [section(as_stake(stake)) for stake in items(flow.get("groups"))]
         yield from known_groups.check(("flows", name, "groups"), [stake.get("group") for stake in stakes])
+        fallback = items(section(flow.get("fallback")).get("agents"))
+        yield from known_agents.check(("flows", name, "fallback", "agents"), fallback)
+        if len(stakes) > MAX_STAKES:
+            yield Mistake(("flows", name, "groups"), f"there are more than the limit of {MAX_STAKES} in one flow")
         if flow.get("groups") in ("", []):
             yield Mistake(("flows", name, "groups"), "a flow needs at least one group")
         for check in (_shares, _room, _sticky):
@@ -78,6 +84,9 @@ class References:
 def _site(data: Raw) -> Iterator[Mistake]:
     for name in list(section(data.get("pbx")))[1:]:
         yield Mistake(("pbx", name), "a router serves one PBX: give this one a file and a router of its own")
+    for name, pbx in entries(data, "pbx"):
+        if "tls_ca" in pbx and str(pbx.get("tls", "")).lower() not in ("true", "yes", "on", "y", "1"):
+            yield Mistake(("pbx", name, "tls_ca"), "this does nothing without TLS: add a line `tls: true`")
     if len(section(data.get("agents"))) > MAX_AGENTS:
         yield Mistake(("agents",), f"there are more than the limit of {MAX_AGENTS:,}")
     agi = attempt(values.address, section(data.get("listen")).get("agi"))

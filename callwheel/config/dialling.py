@@ -37,7 +37,12 @@ def target(agent: Agent) -> Target:
     dial = "&".join(dialled)
     trunk = any(not is_phone(channel) and not channel.startswith("Local/") for channel in dialled)
     confirm = trunk and agent.capacity == 1 if agent.confirm is None else agent.confirm
-    return Target(dial, endpoint=is_phone(dial) and dial.startswith("PJSIP/"), confirm=confirm)
+    return Target(
+        dial,
+        endpoint=is_phone(dial) and dial.startswith("PJSIP/"),
+        confirm=confirm,
+        counted=unwatched(agent) or agent.capacity > 1,
+    )
 
 
 def owners(agents: dict[str, Agent]) -> dict[str, str]:

@@ -45,7 +45,9 @@ class Document:
             with self._path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
         except FileNotFoundError:
-            raise Problem(f"{self._path} does not exist: name another file, or run `callwheel init`") from None
+            raise Problem(
+                f"{self._path} does not exist: name it with -c or $CALLWHEEL_CONFIG, or run `callwheel init`"
+            ) from None
         except OSError as error:
             raise Problem(f"{self._path} cannot be read: {error.strerror}") from None
         if len(content) > MAX_BYTES:

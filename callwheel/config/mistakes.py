@@ -18,7 +18,7 @@ SHAPES = {
     "model_type": "this needs keys and values below it",
     "dict_type": "this needs keys and values below it",
     "list_type": "this must be a list, such as [a, b]",
-    "string_type": "this must be a single value",
+    "string_type": "this must be a single value: if it has a colon, drop that or put it in quotes",
     "bool_parsing": "write true or false",
     "bool_type": "write true or false",
     "too_short": "this cannot be empty",

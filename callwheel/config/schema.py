@@ -21,7 +21,7 @@ from callwheel.config.values import (
     Room,
     read_by,
 )
-from engine.plan import Distribution, FlowPlan
+from engine.plan import NEVER, Distribution, FlowPlan
 from engine.strategies import STRATEGIES
 
 DEFAULT = FlowPlan("", ())
@@ -40,6 +40,9 @@ class Pbx(Section):
     ami: HostPort = Address("127.0.0.1", 5038)
     username: Annotated[str, read_by(values.username)] = "callwheel"
     secret: Annotated[str, read_by(values.secret), Field(repr=False)]
+    tls: bool = False
+    tls_ca: Annotated[Path | None, read_by(values.path)] = None
+    addresses: Listed[Annotated[str, read_by(values.ip)]] = []
 
 
 class Codes(Section):
@@ -75,6 +78,11 @@ def as_stake(value: object) -> object:
     return {"group": value} if isinstance(value, str) else value
 
 
+class Fallback(Section):
+    agents: Listed[Id] = []
+    limit: Annotated[float | None, read_by(values.or_no_limit(values.at_least("1s")))] = None
+
+
 class Flow(Section):
     numbers: Listed[Number] = []
     groups: Listed[Annotated[Stake, BeforeValidator(as_stake)]]
@@ -90,12 +98,14 @@ class Flow(Section):
     sticky_wait: Patience = DEFAULT.sticky_wait
     sticky_only: bool = DEFAULT.sticky_only
     priority: Annotated[int, read_by(values.whole(-1000, 1000))] = DEFAULT.priority
+    fallback: Fallback = Fallback()
 
 
 class File(Section):
     timezone: Annotated[tzinfo, read_by(values.zone)] = UTC
     country: Annotated[str | None, read_by(values.country)] = None
     store: Annotated[Path, read_by(values.path)] = Path("callwheel.db")
+    retention: Annotated[float, read_by(values.or_no_limit(values.at_least("1h")))] = NEVER
     listen: Listen = Listen()
     routers: Listed[HostPort] = []
     codes: Codes = Codes()

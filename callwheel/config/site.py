@@ -9,10 +9,11 @@ from pathlib import Path
 from ami_bridge.bridge import Login
 from asterisk_conf import directory
 from asterisk_conf.channel import Target
+from asterisk_conf.directory import Fallback
 from asterisk_conf.render import Wiring
 from callwheel.config import dialling, schema
 from callwheel.config.values import Address
-from callwheel.spelling import spell
+from callwheel.spelling import spell, spellings
 from engine.distribution import split_places
 from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan, Plan, StakePlan
 
@@ -22,9 +23,11 @@ class Site:
     plan: Plan
     country: str | None
     store: Path
+    retention: float
     agi: Address
     http: Address
     login: Login
+    pbx_addresses: tuple[str, ...]
     wiring: Wiring
     targets: Mapping[str, Target]
     names: Mapping[str, str]
@@ -48,18 +51,25 @@ def build(file: schema.File, path: Path) -> Site:
         pbx.secret,
         _permitted(pbx.ami, routers),
         file.codes.model_dump(),
+        remote=not all(is_loopback(router.host) for router in routers),
     )
+    folder = path.resolve().parent
+    targets = {name: dialling.target(agent) for name, agent in file.agents.items()}
+    fallbacks = {name: Fallback(tuple(one.fallback.agents), one.fallback.limit) for name, one in file.flows.items()}
+    dialled_as = {number: spellings(file.country, number) for number in plan.numbers}
     return Site(
         plan,
         file.country,
-        (path.resolve().parent / file.store).resolve(),
+        (folder / file.store).resolve(),
+        file.retention,
         file.listen.agi,
         file.listen.http,
-        Login(pbx.ami, pbx.username, pbx.secret),
+        Login(pbx.ami, pbx.username, pbx.secret, pbx.tls, pbx.tls_ca and folder / pbx.tls_ca),
+        tuple(pbx.addresses),
         wiring,
-        {name: dialling.target(agent) for name, agent in file.agents.items()},
+        targets,
         {name: agent.name for name, agent in file.agents.items()},
-        directory.entries(dialling.owners(file.agents)),
+        directory.entries(plan, targets, fallbacks, dialling.owners(file.agents), dialled_as),
     )
 
 
@@ -80,7 +90,7 @@ def _flow(name: str, flow: schema.Flow) -> FlowPlan:
         tuple(map(StakePlan, (stake.group for stake in flow.groups), weights, places)),
         Distribution(flow.distribution),
         waiting=flow.waiting if shared_line else None,
-        **flow.model_dump(exclude={"numbers", "groups", "distribution", "waiting", "places"}),
+        **flow.model_dump(exclude={"numbers", "groups", "distribution", "waiting", "places", "fallback"}),
     )
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from fractions import Fraction
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -15,6 +16,7 @@ from pydantic import BeforeValidator, PlainValidator
 from callwheel.config.mistakes import suggest
 from callwheel.spelling import digits
 from engine.plan import NEVER
+from engine.routing import MOST_WAITING
 
 UNITS = {
     **dict.fromkeys(("ms",), 0.001),
@@ -73,6 +75,22 @@ def ring_time(text: str) -> float:
     if not 1 <= seconds <= 3600 or seconds % 1:
         raise ValueError("a ring lasts a whole number of seconds, from 1s to 1h")
     return seconds
+
+
+def at_least(least: str) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        if duration(text) < duration(least):
+            raise ValueError(f"{text} is too short: write {least} or more, or remove the line")
+        return duration(text)
+
+    return read
+
+
+def ip(text: str) -> str:
+    try:
+        return str(ip_address(from_environment(text)))
+    except ValueError:
+        raise ValueError(f"{text!r} is not an IP address, such as 192.0.2.20") from None
 
 
 def whole(least: int, most: int, others: str = "") -> Callable[[str], int]:
@@ -225,6 +243,6 @@ Number = Annotated[str, read_by(number)]
 Duration = Annotated[float, read_by(duration)]
 Patience = Annotated[float, read_by(or_no_limit(duration))]
 RingTime = Annotated[float, read_by(ring_time)]
-Room = Annotated[float, read_by(or_no_limit(whole(0, 100_000, ", or unlimited")))]
+Room = Annotated[float, read_by(or_no_limit(whole(0, MOST_WAITING, ", or unlimited")))]
 HostPort = Annotated[Address, read_by(address)]
 Code = Annotated[str, read_by(code)]

@@ -4,19 +4,22 @@ import fcntl
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Executable, bindparam, create_engine, event, inspect
+from sqlalchemy import URL, Connection, Executable, bindparam, create_engine, event, inspect, select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 
+from callwheel.files import give_to_owner_of
 from callwheel.problem import Problem
 from callwheel.store.rows import TABLES, ConfirmationRecord, Storable, read_saved, row_of
+from callwheel.store.tables import calls, offers
 from engine.commands import StickyExpired
 from engine.core import Saved
 
@@ -66,6 +69,8 @@ class Database:
             lock = os.open(f"{self.path}.lock", os.O_CREAT | os.O_RDWR, 0o660)
             if not self.path.exists():
                 self.path.touch(0o660)  # It will hold callers' numbers.
+                for made in (self.path, Path(f"{self.path}.lock")):
+                    give_to_owner_of(self.path.parent, made, "callwheel")
         except OSError as error:
             raise StoreError(f"the store {self.path} cannot be opened: {error.strerror}") from None
         try:
@@ -89,24 +94,33 @@ class Database:
             )
         command.upgrade(config, "head")
 
-    def read(self) -> tuple[Saved, list[ConfirmationRecord]]:
+    @contextmanager
+    def _transaction(self, doing: str) -> Iterator[Connection]:
         try:
             with self._engine.begin() as connection:
-                return read_saved(connection)
+                yield connection
         except DBAPIError as error:
-            raise StoreError(f"the store {self.path} cannot be read: {error.orig}") from None
+            raise StoreError(f"the store {self.path} cannot be {doing}: {error.orig}") from None
+
+    def read(self) -> tuple[Saved, list[ConfirmationRecord]]:
+        with self._transaction("read") as connection:
+            return read_saved(connection)
 
     def write(self, records: Iterable[Storable]) -> None:
         """All or nothing. No two records may be for the same row."""
         batches: defaultdict[type, list[dict[str, object]]] = defaultdict(list)
         for record in records:
             batches[type(record)].append(row_of(record))
-        try:
-            with self._engine.begin() as connection:
-                for kind, rows in batches.items():
-                    connection.execute(STATEMENTS[kind], rows)
-        except DBAPIError as error:
-            raise StoreError(f"the store {self.path} cannot be written: {error.orig}") from None
+        with self._transaction("written") as connection:
+            for kind, rows in batches.items():
+                connection.execute(STATEMENTS[kind], rows)
+
+    def prune(self, before: float, most: int) -> bool:
+        """Delete calls that ended before then. Returns whether there may be more."""
+        old = select(calls.c.id).where(calls.c.ended_at < before).order_by(calls.c.ended_at, calls.c.id).limit(most)
+        with self._transaction("pruned") as connection:
+            connection.execute(offers.delete().where(offers.c.call.in_(old)))
+            return connection.execute(calls.delete().where(calls.c.id.in_(old))).rowcount == most
 
     def close(self) -> None:
         self._engine.dispose()

@@ -31,9 +31,12 @@ class ConfirmationRecord(NamedTuple):
     pbx: str
     agent: str
     is_on: bool | None
+    unsettled_since: float | None = None
 
 
 Storable = Record | SwitchRecord | ConfirmationRecord
+
+PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired
 
 TABLES: dict[type, tuple[Table, int]] = {
     SwitchRecord: (tables.switches, 1),

@@ -1,63 +1,98 @@
 """Writes behind the calls, in a thread, so that no disk ever stands between an event and its answer."""
 
 import asyncio
+from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 
 import structlog
 
 from callwheel.store.database import Database, StoreError
-from callwheel.store.rows import Key, Storable, key_of
+from callwheel.store.rows import PER_CALL, Key, Storable, key_of
 
 log = structlog.get_logger()
 
 GATHER = 0.04
 """Seconds for which records are gathered into one transaction."""
 RETRY_AFTER = 1.0
+BATCH = 1000
+MAX_UNWRITTEN = 50_000
+"""Of the records that come with each call. The others are bounded by the file's size, and are never dropped."""
+PRUNE_EVERY = 600.0
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._unwritten: dict[Key, Storable] = {}
+        self._state: dict[Key, Storable] = {}
+        self._history: OrderedDict[Key, Storable] = OrderedDict()
         self._wanted = asyncio.Event()
         self._turn = asyncio.Lock()
-        self.trouble: str | None = None
+        self._failure: str | None = None
+        self._dropped = 0
+
+    @property
+    def trouble(self) -> str | None:
+        lost = f"; {self._dropped:,} records of calls were dropped" if self._dropped else ""
+        return self._failure and self._failure + lost
 
     def keep(self, record: Storable) -> None:
-        self._unwritten[key_of(record)] = record
+        (self._history if isinstance(record, PER_CALL) else self._state)[key_of(record)] = record
+        if len(self._history) > MAX_UNWRITTEN:
+            self._history.popitem(last=False)
+            self._dropped += 1
         self._wanted.set()
 
     async def commit(self, *records: Storable) -> None:
-        """Write all that is kept, and these, now. On a StoreError these are forgotten and the rest retried."""
+        """Write these now, with some of what is kept. On a StoreError these are forgotten, and the rest retried."""
         await asyncio.shield(self._write(records))
+
+    async def flush(self) -> None:
+        for _ in range(len(self._history) // BATCH + 1):
+            await self.commit()
 
     async def _write(self, records: tuple[Storable, ...]) -> None:
         async with self._turn:
-            kept, self._unwritten = self._unwritten, {}
-            batch = kept | {key_of(record): record for record in records}
+            state, history = dict(self._state), dict(islice(self._history.items(), BATCH))
+            batch = state | history | {key_of(record): record for record in records}
             if not batch:
                 return
             try:
                 await asyncio.to_thread(self._database.write, batch.values())
             except StoreError as error:
-                self._unwritten = kept | self._unwritten
                 self._report(str(error))
                 raise
             self._report(None)
+            for unwritten, written in ((self._state, state), (self._history, history)):
+                for key, record in written.items():
+                    if unwritten.get(key) is record:
+                        del unwritten[key]
 
-    def _report(self, trouble: str | None) -> None:
-        if trouble and trouble != self.trouble:
-            log.error("calls go on, and the store will be tried again", why=trouble)
-        elif self.trouble and not trouble:
-            log.info("the store is being written again")
-        self.trouble = trouble
+    def _report(self, failure: str | None) -> None:
+        if failure and failure != self._failure:
+            log.error("calls go on, and the store will be tried again", why=failure)
+        elif not failure and (self._failure or self._dropped):
+            log.warning("the store is being written again", records_dropped=self._dropped)
+            self._dropped = 0
+        self._failure = failure
 
     async def run(self) -> None:
         while True:
             await self._wanted.wait()
-            await asyncio.sleep(RETRY_AFTER if self.trouble else GATHER)
+            await asyncio.sleep(RETRY_AFTER if self._failure else GATHER)
             self._wanted.clear()
             with suppress(StoreError):
-                await self.commit()
-            if self._unwritten:
+                await self.flush()
+            if self._state or self._history:
                 self._wanted.set()
+
+    async def prune(self, horizon: Callable[[], float]) -> None:
+        """Delete the calls that ended before the horizon, a few at a time."""
+        while True:
+            with suppress(StoreError):
+                more = horizon() > 0
+                while more:
+                    async with self._turn:
+                        more = await asyncio.to_thread(self._database.prune, horizon(), BATCH)
+            await asyncio.sleep(PRUNE_EVERY)

@@ -11,8 +11,10 @@ def key(name: str) -> Column[str]:
 
 switches = Table("switches", metadata, key("agent"), Column("is_on", Boolean, nullable=False))
 
-confirmations = Table("confirmations", metadata, key("pbx"), key("agent"), Column("is_on", Boolean))
-"""The switch that each PBX last showed. NULL while a write to it is in doubt."""
+confirmations = Table(
+    "confirmations", metadata, key("pbx"), key("agent"), Column("is_on", Boolean), Column("unsettled_since", Double)
+)
+"""The switch that each PBX last showed. NULL while a write is in doubt; unsettled until it is on that disk."""
 
 rests = Table(
     "rests",

@@ -1,10 +1,11 @@
 """The FastAGI server against a scripted Asterisk, for what a real one does too rarely to be caught at."""
 
 import asyncio
+from ipaddress import ip_address
 
 import pytest
 
-from agi import session
+from agi import server, session
 from agi.server import listen
 from agi.session import command
 from asterisk_conf.channel import ClaimReader, Target
@@ -35,6 +36,11 @@ agi_arg_6: 1.1
 class Desk:
     claims = ClaimReader("pbx", lambda number: number)
 
+    agi_secret = "secret"
+
+    def is_at(self, peer, local):
+        return True
+
     def __init__(self):
         self.requests, self.dropped, self.acknowledged = [], [], []
 
@@ -57,10 +63,10 @@ class Desk:
 @pytest.fixture
 async def desk():
     desk = Desk()
-    server = await listen("127.0.0.1", 0, desk)
-    desk.address = server.sockets[0].getsockname()
+    listener = await listen("127.0.0.1", 0, desk)
+    desk.address = listener.sockets[0].getsockname()
     yield desk
-    server.close()
+    listener.close()
 
 
 async def test_an_answer_is_one_command_and_stands_once_acknowledged(desk):
@@ -129,3 +135,24 @@ def test_arguments_stay_arguments():
     for bad in ("a\nb", "a\rb", "a\0b", "x" * 2047):
         with pytest.raises(ValueError, match="AGI"):
             command("SET", bad)
+
+
+async def test_off_loopback_a_request_needs_the_secret(desk, monkeypatch):
+    monkeypatch.setattr(server, "ip_address", lambda _: ip_address("192.0.2.20"))
+    for secret in (b"", b"~wrong", b"~\xff"):
+        reader, _writer = await desk.connect(HEADERS.replace(b"arg_1: pbx", b"arg_1: pbx" + secret))
+        assert await closed(reader)
+    assert not desk.requests
+    _connection = await desk.connect(HEADERS.replace(b"arg_1: pbx", b"arg_1: pbx~secret"))
+    await until(lambda: desk.requests, "the request")
+
+
+async def test_idle_connections_make_way_for_calls_and_too_many_calls_are_refused(desk, monkeypatch):
+    monkeypatch.setattr(session, "HEADER_TIME", 600)
+    monkeypatch.setattr(server, "MAX_SILENT", 2)
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 4)
+    idlers = [await desk.connect(b"") for _ in range(2)]
+    _calls = [await desk.request() for _ in range(3)]
+    assert await closed(idlers[0][0])
+    reader, _writer = await desk.connect(HEADERS)
+    assert (await closed(reader), len(desk.requests)) == (True, 3)

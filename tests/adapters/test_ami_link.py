@@ -67,7 +67,7 @@ async def test_a_refused_list_is_explained(peer):
         await listing
 
 
-@pytest.mark.parametrize(("limit", "said"), [("SILENCE", "silent for"), ("ACTION_TIME", "did not answer Status")])
+@pytest.mark.parametrize(("limit", "said"), [("SILENT_PINGS", "silent for"), ("ACTION_TIME", "did not answer Status")])
 async def test_nothing_is_waited_for_without_a_deadline(peer, monkeypatch, limit, said):
     monkeypatch.setattr(link_module, limit, 0.1)
     with pytest.raises(LinkError, match=said):

@@ -74,10 +74,10 @@ def test_the_reference_has_every_key():
         ("number: +44 (0)20 7946-0001", Target("PJSIP/+442079460001", endpoint=True), ["PJSIP/+442079460001"]),
         ("number: 1, dial: pjsip/desk", Target("PJSIP/desk", endpoint=True), ["PJSIP/desk"]),
         ("number: 1, dial: SIP/1", Target("SIP/1"), ["SIP/1"]),
-        ("number: 1, dial: PJSIP/07700900123@trunk", Target("PJSIP/07700900123@trunk", confirm=True), []),
-        ("number: 1, dial: IAX2/trunk/5, capacity: 9", Target("IAX2/trunk/5"), []),
-        ("number: 1, dial: PJSIP/5@trunk, confirm: no", Target("PJSIP/5@trunk"), []),
-        ("number: 1, dial: Local/1@agents/n", Target("Local/1@agents/n"), []),
+        ("number: 1, dial: PJSIP/07700900123@trunk", Target("PJSIP/07700900123@trunk", confirm=True, counted=True), []),
+        ("number: 1, dial: IAX2/trunk/5, capacity: 9", Target("IAX2/trunk/5", counted=True), []),
+        ("number: 1, dial: PJSIP/5@trunk, confirm: no", Target("PJSIP/5@trunk", counted=True), []),
+        ("number: 1, dial: Local/1@agents/n", Target("Local/1@agents/n", counted=True), []),
         ("number: 1, dial: PJSIP/1&PJSIP/2", Target("PJSIP/1&PJSIP/2"), ["PJSIP/1", "PJSIP/2"]),
     ],
 )
@@ -240,3 +240,12 @@ def test_a_file_that_is_no_site_at_all(mistakes, content, said):
 )
 def test_spellings(country, spellings, one):
     assert {spell(country, spelling) for spelling in spellings} == {one}
+
+
+def test_a_file_past_a_limit_is_refused(read, mistakes):
+    with pytest.raises(Problem, match="larger than the limit of 8 MB"):
+        read(b"#" * (9 << 20))
+    crowd = "".join(f"  x{number}: {{number: {1000 + number}}}\n" for number in range(49_999))
+    assert mistakes(GOOD.replace("groups:\n  sales", crowd + "groups:\n  sales")) == [
+        "4: agents: there are more than the limit of 50,000"
+    ]

@@ -1,4 +1,6 @@
+import asyncio
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -6,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine
 
+from callwheel.lab.processes import until
 from callwheel.store import tables
 from callwheel.store.database import Database, StoreError
 from callwheel.store.rows import ConfirmationRecord, SwitchRecord
@@ -44,7 +47,7 @@ async def test_what_is_kept_comes_back(path):
     with closing(Database(path)) as database:
         saved, confirmations = database.read()
     assert (saved.off, saved.memory, saved.rests, saved.calls, saved.offers) == (["a"], memory, [rest], [call], [offer])
-    assert confirmations == [("pbx", "a", None)]
+    assert confirmations == [("pbx", "a", None, None)]
 
 
 @pytest.mark.parametrize(
@@ -67,3 +70,42 @@ def test_a_file_that_is_no_database_is_named(path):
     path.write_text("agents: {}\n" * 100)
     with pytest.raises(StoreError, match="cannot be opened: file is not a database"):
         Database(path)
+
+
+async def test_the_buffer_is_bounded_and_drops_only_the_oldest_history(path, monkeypatch):
+    monkeypatch.setattr("callwheel.store.store.MAX_UNWRITTEN", 10)
+    monkeypatch.setattr("callwheel.store.database.LOCK_WAIT", 0)
+    with closing(Database(path)) as database, closing(sqlite3.connect(path, isolation_level=None)) as intruder:
+        store = Store(database)
+        intruder.execute("BEGIN IMMEDIATE")
+        store.keep(SwitchRecord("a", False))
+        for number in range(25):
+            store.keep(CallRecord(f"{number:02}", Origin("1"), "f", None, number))
+        with pytest.raises(StoreError):
+            await store.commit(SwitchRecord("refused", False))
+        assert store.trouble.endswith("database is locked; 15 records of calls were dropped")
+        intruder.execute("ROLLBACK")
+        await store.flush()
+        saved, _ = database.read()
+    assert (saved.off, sorted(call.arrived_at for call in saved.calls), store.trouble) == (
+        ["a"],
+        [*range(15, 25)],
+        None,
+    )
+
+
+async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(path):
+    writing, may_finish = threading.Event(), threading.Event()
+    with closing(Database(path)) as database:
+        write = database.write
+        database.write = lambda records: (writing.set(), may_finish.wait(30), write(records))
+        store = Store(database)
+        store.keep(SwitchRecord("a", True))
+        flushing = asyncio.create_task(store.flush())
+        await until(writing.is_set, "the write to begin")
+        store.keep(SwitchRecord("a", False))
+        assert not flushing.done()
+        may_finish.set()
+        await flushing
+        await store.flush()
+        assert database.read()[0].off == ["a"]

@@ -126,3 +126,9 @@ def test_limits_can_be_lifted():
     calls = [office.call() for _ in range(200)]
     office.wait(86400)
     assert {call.now for call in calls} == {"waits"}
+
+
+def test_the_routers_own_limit_on_waiting_holds_even_for_unlimited_flows(monkeypatch):
+    monkeypatch.setattr("engine.routing.MOST_WAITING", 2)
+    office = Office(plan({"A": "a"}, flow("A", waiting=NEVER), flow("A", "other", places=NEVER)))
+    assert [office.call(number).now for number in ("main", "main", "other", "main")] == ["a", "waits", "waits", "full"]

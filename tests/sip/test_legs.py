@@ -148,3 +148,10 @@ async def test_a_pickup_frees_the_agent_without_credit(start, dial):
     record = await site.ended("alice")
     assert (record["result"], record["agent"], site.sticky()) == ("answered", None, [])
     assert await site.outcomes("alice") in ([("a", "picked_up")], [("a", "cancelled")])
+
+
+async def test_an_agent_whose_device_never_changes_is_free_when_the_leg_ends(start):
+    site = await start("a")
+    site.stage.rehearsal.data["agents"]["a"]["state"] = "Custom:never-set"
+    await site.stage.reload()
+    await site.do("alice dials; bob dials; expect bob to wait; a hangs up; expect bob to talk to a")

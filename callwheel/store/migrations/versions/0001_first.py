@@ -23,7 +23,9 @@ def optional(kind: Any, *names: str) -> list[Column[Any]]:
 
 def upgrade() -> None:
     op.create_table("switches", *keys("agent"), *required(Boolean, "is_on"))
-    op.create_table("confirmations", *keys("pbx", "agent"), *optional(Boolean, "is_on"))
+    op.create_table(
+        "confirmations", *keys("pbx", "agent"), *optional(Boolean, "is_on"), *optional(Double, "unsettled_since")
+    )
     op.create_table("rests", *keys("agent"), *required(Text, "rest"), *required(Double, "until"))
     op.create_table("marks", *keys("flow", "group"), *required(Text, "number", "agent"))
     op.create_table("counts", *keys("flow", "group"), *required(Double, "hour"), *required(Integer, "calls"))

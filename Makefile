@@ -7,12 +7,13 @@ BIN := .venv/bin
 need = @{ $(1); } >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
 
-.PHONY: lab test lint bench containers unpacker
+.PHONY: lab test lint bench chaos containers unpacker
 
 lab: $(BIN)/callwheel unpacker
 	$(BIN)/callwheel lab --demo --calls 40
 
 test: lint unpacker
+	$(call need,command -v openssl,openssl)
 	$(BIN)/pytest -n 3 -q
 
 lint: $(BIN)/pytest
@@ -25,6 +26,9 @@ bench: $(BIN)/callwheel unpacker
 	$(call need,command -v sipp,sip-tester)
 	$(BIN)/python -m bench $(PATHS)
 
+chaos: $(BIN)/callwheel unpacker
+	$(BIN)/python -m tests.chaos --calls $(or $(CALLS),20000) --seed $(or $(SEED),1)
+
 containers: $(BIN)/callwheel $(BIN)/compose unpacker
 	$(call need,command -v buildah && command -v nft && command -v ip,buildah nftables iproute2)
 	$(SUDO) $(BIN)/python docker/without_docker.py $(BIN)/compose
@@ -34,7 +38,8 @@ $(BIN)/compose: | $(BIN)/pip
 	@if docker compose version >/dev/null 2>&1; then found="docker compose"; \
 	elif command -v micromamba >/dev/null; then \
 		micromamba create -qy -p $(CURDIR)/.venv/compose -c conda-forge docker-compose && found=$(CURDIR)/.venv/compose/bin/docker-compose; \
-	else $(SUDO) apt-get install -y -qq --no-install-recommends docker-compose && found=docker-compose; fi && \
+	else $(SUDO) apt-get install -y -qq --no-install-recommends docker-compose && \
+		{ docker-compose version --short | grep -qv '^1\.' || { echo "Compose 2 or later is needed"; false; }; } && found=docker-compose; fi && \
 	printf '#!/bin/sh\nexec %s "$$@"\n' "$$found" > $@ && chmod +x $@
 
 unpacker:

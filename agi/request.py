@@ -37,6 +37,8 @@ class Request:
 
     def ring(self, ring: Ring, target: Target) -> None:
         counted = {Variable.COUNTED.value: f"{ring.offer.agent}@callwheel"} if target.counted else {}
+        if ring.offer.ring > 1:
+            counted[Variable.RESUME] = ""
         self._conclude(
             counted
             | {

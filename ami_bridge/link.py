@@ -21,6 +21,8 @@ ACTION_TIME = 10.0
 PING_EVERY = 0.25
 SILENT_PINGS = 4
 """So many in a row with no byte in return, and the link is dead. Counted, since we too can be slow."""
+LAGGING_PINGS = 6
+"""So many sent since an action that is still unanswered, and its events are too late to route by."""
 STALL = 1.5
 """If this process itself stood still for so long, what it knows is stale and it must start afresh."""
 MAX_MESSAGE = 1 << 20
@@ -41,6 +43,7 @@ class Refused(LinkError):
 class Pending:
     name: str
     deadline: float
+    beat: int
     future: asyncio.Future[list[Message]]
     on_reply: Callable[[list[Message]], None] | None
     messages: list[Message] = field(default_factory=list)
@@ -53,12 +56,13 @@ class Link(AMIProtocol):  # type: ignore[misc]
         """A watchful link ends as soon as what it has heard may be out of date."""
         self._watchful = watchful
         self.on_event: Callable[[Message], None] = lambda _: None
+        self.on_pong: Callable[[], None] = lambda: None
         self.on_end: Callable[[], None] = lambda: None
         self._loop = asyncio.get_running_loop()
         self._pending: dict[str, Pending] = {}
         self._partial = b""
         self._beat_at = self._loop.time()
-        self._unanswered = 0
+        self._unanswered = self._beats = self._listing_beat = 0
         self._pinging = False
         self.ended: asyncio.Future[str] = self._loop.create_future()
         """Why the link ended."""
@@ -111,7 +115,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         if self.ended.done():
             future.set_exception(LinkError(self.ended.result()))
         else:
-            self._pending[action.id] = Pending(name, self._loop.time() + ACTION_TIME, future, on_reply)
+            self._pending[action.id] = Pending(name, self._loop.time() + ACTION_TIME, self._beats, future, on_reply)
             self.transport.write(str(action).encode())
         return future
 
@@ -143,9 +147,12 @@ class Link(AMIProtocol):  # type: ignore[misc]
             self.end(f"AMI did not answer {oldest.name} within {ACTION_TIME:g}s")
         elif self._pinging and self._unanswered >= SILENT_PINGS:
             self.end(f"AMI has been silent for {SILENT_PINGS * PING_EVERY:g}s")
+        elif self._pinging and oldest and self._beats - max(oldest.beat, self._listing_beat) >= LAGGING_PINGS:
+            self.end(f"AMI lags by more than {LAGGING_PINGS * PING_EVERY:g}s")
         elif self._pinging:
+            self._beats += 1
             self._unanswered += 1
-            self.ask("Ping")
+            self.ask("Ping", lambda _: self.on_pong())
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.end("Asterisk closed the AMI connection")
@@ -175,6 +182,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         if in_list != "Complete":
             pending.messages.append(message)
         if in_list in ("start", "item") and message.get("Response") != "Error":
+            self._listing_beat = self._beats  # Whatever was asked later has to wait for the list.
             return
         del self._pending[message["ActionID"]]
         if message.get("Response") == "Error":

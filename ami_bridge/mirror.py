@@ -77,12 +77,12 @@ class Mirror:
             self._switches.confirm(self._pbx, agent, value)
         self.show(agent)
 
-    def show(self, agent: str) -> asyncio.Future[list[Message]] | None:
+    def show(self, agent: str) -> None:
         """Write the router's value to the PBX, unless it is there already."""
         on = self._switches.is_on(agent)
         if self.shown.get(agent, on) == on:
-            return None
+            return
         self.shown[agent] = on
         self._echoes[agent] = deque([*self._echoes.get(agent, ()), on])
         self._switches.confirm(self._pbx, agent, None)
-        return self._link.ask("Setvar", Variable=f"DEVICE_STATE({SWITCH}{agent})", Value=SWITCH_STATES[on])
+        self._link.ask("Setvar", Variable=f"DEVICE_STATE({SWITCH}{agent})", Value=SWITCH_STATES[on])

@@ -10,9 +10,9 @@ from ami_bridge.link import Link, LinkError, Message, Refused
 from ami_bridge.mirror import Mirror, Switches
 from ami_bridge.phones import Phones
 from ami_bridge.survey import VARIABLES, Survey
-from asterisk_conf.channel import DIRECTORY_CONTEXT, SWITCH, USER_EVENT, ClaimReader
+from asterisk_conf.channel import DIRECTORY_CONTEXT, HUNT_EVENT, SWITCH, USER_EVENT, ClaimReader
 from engine.events import Event
-from engine.words import DeviceState
+from engine.words import DeviceState, Result
 
 BOOT_TIME = 10.0
 PROBE_TIME = 3.0
@@ -45,6 +45,9 @@ class Listener(Protocol):
     def tell(self, event: Event) -> None: ...
 
     def now(self) -> float: ...
+
+    def bypassed(self) -> None:
+        """The plain hunt has had to take a call."""
 
 
 class Session:
@@ -90,12 +93,16 @@ class Session:
     def _user_event(self, message: Message) -> None:
         if message["UserEvent"] == USER_EVENT and "Claim" in message:
             self.legs.user_event(message)
+        if message["UserEvent"] == HUNT_EVENT or message.get("Ended") == Result.UNAVAILABLE:
+            self._listener.bypassed()
 
     async def resync(self) -> set[str]:
         """Learn everything afresh. Returns the calls that are waiting to be served."""
         await self._expect_events(BOOT_TIME)
         await self._probe()
-        self._listener.switches.distrust(self._listener.claims.pbx, before=self._booted_at)
+        switches, pbx = self._listener.switches, self._listener.claims.pbx
+        switches.distrust(pbx, before=self._booted_at)
+        self.link.on_pong = lambda: switches.settle(pbx, before=self._listener.now() - DATABASE_LAG)
         await self.rewatch()
         since = self._listener.now()
         survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
@@ -109,7 +116,6 @@ class Session:
         """Make up for any event that went missing."""
         since = self._listener.now() - IN_FLIGHT
         survey = await self._survey()
-        self._listener.switches.settle(self._listener.claims.pbx, before=since - DATABASE_LAG)
         await asyncio.sleep(IN_FLIGHT)
         if not self.link.alive:
             return

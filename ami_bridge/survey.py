@@ -33,7 +33,8 @@ class Survey:
         for status in statuses:
             self._by_journey[status["Linkedid"]].append(status)
         self._callers = list(self._read_callers(claims))
-        self._followed_then = dict(legs.calls), legs.live
+        inside = {claim.origin.uniqueid for claim, _, _ in self._callers}
+        self._gone = legs.calls.keys() - self._present, [ring for ring in legs.live if not self._stands(ring, inside)]
 
     def _read_callers(self, claims: ClaimReader) -> Iterator[tuple[Claim, Message, bool]]:
         for status in self._by_name.values():
@@ -91,14 +92,12 @@ class Survey:
     def conclude(self, since: float) -> Surveyed:
         """Stop following whatever was followed when the list was taken, but was not on it."""
         legs = self._legs
-        calls, rings = self._followed_then
-        inside = {claim.origin.uniqueid for claim, _, _ in self._callers}
-        for channel in calls.keys() - self._present:
+        channels, rings = self._gone
+        for channel in channels:
             legs.calls.pop(channel, None)
             legs.rings.pop(channel, None)
         for ring in rings:
-            if not self._stands(ring, inside):
-                legs.forget(ring)
+            legs.forget(ring)
         present = {claim.call for claim, _, _ in self._callers}
         return Surveyed(self._pbx, since, present, {ring.offer for ring in legs.live})
 

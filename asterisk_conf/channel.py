@@ -20,6 +20,7 @@ from engine.words import Outcome, Stage
 CONTEXT = "callwheel"
 DIRECTORY_CONTEXT = "callwheel-directory"
 USER_EVENT = "callwheel"
+HUNT_EVENT = "callwheel-hunt"
 SWITCH = "Custom:callwheel-"
 SWITCH_STATES = {True: "NOT_INUSE", False: "UNAVAILABLE"}
 

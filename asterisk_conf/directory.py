@@ -3,17 +3,18 @@
     callwheel/edition                   a-<digest>: which slot is current
     callwheel/<slot>/phone/PJSIP/101    the agent whose feature codes come from that endpoint
     callwheel/<slot>/number/<spelling>  the flow of a number, or of a flow's own id
-    callwheel/<slot>/flow/<id>          ring|cooldown|max_wait|limit|waits|how many lists take turns|list+list+…
+    callwheel/<slot>/flow/<id>          a FlowEntry, its fields joined by |
     callwheel/<slot>/list/<id>          how many agents the plain hunt finds there
-    callwheel/<slot>/list/<id>/<n>      agent|step|dial|options|ring|capacity|unwatched|device&device&…
+    callwheel/<slot>/list/<id>/<n>      an AgentEntry
 
 The router fills the slot a or b, whichever is not current, and then turns `edition` over, so a call never
-reads half an update. Until a router has done so, the dialplan fills the slot s from its own copy.
+reads half an update. Until a router has done so, the dialplan fills a slot from its own copy.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import NamedTuple
 
 from asterisk_conf.channel import Target
 from engine.plan import Distribution, FlowPlan, GroupPlan, Plan
@@ -23,6 +24,41 @@ EDITION = "edition"
 FOR_EVER = 10**9
 
 Entries = Iterator[tuple[str, str]]
+
+
+LOOKS_A_SECOND = 100
+"""At so many agents, at most, on behalf of each caller who waits in the hunt."""
+
+
+class FlowEntry(NamedTuple):
+    ring: float = 0
+    cooldown: float = 0
+    max_wait: float = FOR_EVER
+    limit: float = 0
+    waits: int = 0
+    pace: float = 0
+    in_turn: int = 1
+    """How many of the lists take turns to go first."""
+    lists: str = ""
+
+
+class AgentEntry(NamedTuple):
+    agent: str
+    step: str
+    dial: str
+    options: str
+    ring: float
+    capacity: int
+    unwatched: int
+    counted: int
+    devices: str
+
+
+def _join(fields: Iterable[object]) -> str:
+    return "|".join(f"{min(field, FOR_EVER):.10g}" if isinstance(field, float) else str(field) for field in fields)
+
+
+NO_FLOW = _join(FlowEntry())
 
 
 @dataclass(frozen=True)
@@ -48,34 +84,39 @@ def entries(
         fallback = fallbacks[name]
         if fallback.agents:
             lists[f"_{name}"] = GroupPlan(f"_{name}", fallback.agents)
-        listed[f"flow/{name}"] = _flow(flow, fallback)
+        listed[f"flow/{name}"] = _flow(flow, fallback, lists)
     for group in lists.values():
         listed.update(_list(group, plan, targets))
     return listed
 
 
-def _flow(flow: FlowPlan, fallback: Fallback) -> str:
+def _flow(flow: FlowPlan, fallback: Fallback, groups: Mapping[str, GroupPlan]) -> str:
     """The hunt keeps a cascade's order, and otherwise starts at each group in turn, whatever its share."""
     lists = [stake.group for stake in sorted(flow.stakes, key=lambda stake: not stake.weight)]
     in_turn = 1 if flow.distribution is Distribution.CASCADE else sum(bool(stake.weight) for stake in flow.stakes)
     if fallback.agents:
         lists, in_turn = [f"_{flow.id}"], 1
-    times = (flow.ring, flow.cooldown, flow.max_wait, fallback.limit or 0)
-    return _join(*(f"{min(time, FOR_EVER):.10g}" for time in times), int(flow.has_room), in_turn, "+".join(lists))
+    pace = sum(len(groups[name].agents) for name in lists) / LOOKS_A_SECOND
+    times = flow.ring, flow.cooldown, flow.max_wait, fallback.limit or 0
+    return _join(FlowEntry(*times, int(flow.has_room), pace, in_turn, "+".join(lists)))
 
 
 def _list(group: GroupPlan, plan: Plan, targets: Mapping[str, Target]) -> Entries:
     yield f"list/{group.id}", str(len(group.agents))
     for position, name in enumerate(group.agents):
         agent, target = plan.agents[name], targets[name]
-        ring = f"{agent.ring or group.ring or 0:.0f}"
-        devices = "&".join(device.name for device in agent.devices)
-        fields = name, target.step, target.dial, target.options, ring, agent.capacity, int(agent.unwatched), devices
-        yield f"list/{group.id}/{position}", _join(*fields)
-
-
-def _join(*fields: object) -> str:
-    return "|".join(map(str, fields))
+        entry = AgentEntry(
+            name,
+            target.step,
+            target.dial,
+            target.options,
+            agent.ring or group.ring or 0,
+            agent.capacity,
+            int(agent.unwatched),
+            int(target.counted),
+            "&".join(device.name for device in agent.devices),
+        )
+        yield f"list/{group.id}/{position}", _join(entry)
 
 
 def digest(listed: Mapping[str, str]) -> str:

@@ -108,7 +108,7 @@ async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
                 status = await asyncio.to_thread(control.ask, file, "status")
             except Problem:
                 return False
-            return status["ready"] and status["groups"][0]["free"] == agents and not status["pbx"][0]["dialplan"]
+            return bool(status["ready"] and status["groups"][0]["free"] == agents)
 
         await until(all_free, "the router to be ready", 180)
         yield Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file)

@@ -155,8 +155,8 @@ def status(as_json: bool) -> None:
 
 @main.command()
 @config_option
-@click.argument("destination", type=click.Path(path_type=Path), default=".")
-def backup(destination: Path) -> None:
+@click.argument("destination", type=click.Path(), default=".")
+def backup(destination: str) -> None:
     """Copy the store to a new file, or into a folder, whether or not the router is running."""
     from callwheel.store.backup import back_up
 
@@ -166,10 +166,11 @@ def backup(destination: Path) -> None:
         from callwheel.config import load
 
         store = load(config_file()).store
-    if destination.is_dir():
-        destination /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
-    back_up(store, destination)
-    click.echo(f"Copied {store} to {destination}.")
+    copy = Path(destination)
+    if copy.is_dir() or destination.endswith("/"):
+        copy /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
+    back_up(store, copy)
+    click.echo(f"Copied {store} to {copy}.")
 
 
 @main.group()
@@ -191,8 +192,8 @@ def _add_switch(word: str, summary: str) -> None:
     @config_option
     @click.argument("name", metavar="ID", shell_complete=_agent_ids)
     def switch(name: str) -> None:
-        control.ask(config_file(), "switch", agent=name, on=word == "on")
-        click.echo(f"{name} is {word.upper()}.")
+        notes = control.ask(config_file(), "switch", agent=name, on=word == "on")["notes"]
+        click.echo("\n".join([f"{name} is {word.upper()}.", *notes]))
 
 
 _add_switch("on", "Let the agent take calls.")

@@ -51,7 +51,6 @@ class Operations:
         self._router.tell(TimePassed())
         floor, site = self._router.engine.floor, self._router.site
         link = {"id": site.wiring.pbx, "in_step": not self._pbx.bridge.trouble, "trouble": self.trouble}
-        link["dialplan"] = self._pbx.publisher.trouble
         return {
             "ready": self.trouble is None,
             "pbx": [link],
@@ -62,8 +61,8 @@ class Operations:
             "waiting": status.waiting(floor),
         }
 
-    async def switch(self, agent: str, on: bool) -> None:
-        """Committed first: a switch that was acknowledged survives anything."""
+    async def switch(self, agent: str, on: bool) -> list[str]:
+        """Committed first: a switch that was acknowledged survives anything. Returns any caveat."""
         known = self._router.site.plan.agents
         if agent not in known:
             numbered = [name for name, plan in known.items() if plan.number == agent]
@@ -75,9 +74,12 @@ class Operations:
             except StoreError as error:
                 raise Problem(f"{agent} was not switched, because {error}") from None
             self._pbx.switches.flip(agent, on)
-        await self._pbx.mirror(agent)
+        mirrored = await self._pbx.mirror(agent)
         with suppress(StoreError):
             await self._store.commit()
+        return (
+            [] if mirrored else ["The PBX cannot be told now, so its plain hunt goes by the old switch until it can."]
+        )
 
     async def flush(self) -> Path:
         """Bring the store up to date if it can be: a backup matters most when the disk is in trouble."""
@@ -98,6 +100,8 @@ class Operations:
             self._router.replan(site)
             await self._pbx.follow_site()
         notes = []
+        if self.trouble:
+            notes.append(f"The plain hunt does not have the change yet: {self.trouble}")
         if site.wiring != old.wiring:
             notes.append("Run `callwheel asterisk-conf` again, and reload Asterisk's dialplan and manager.")
         log.info("file reloaded", agents=len(site.plan.agents), flows=len(site.plan.flows), notes=notes)

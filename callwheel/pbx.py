@@ -26,9 +26,10 @@ class Pbx:
         self.bridge = Bridge(router.site.login, self, self._in_step, self._out_of_step)
         self._gate: Gate | None = None
         self.publisher = Publisher(self.bridge, lambda: router.site)
+        self.bypassed = self.publisher.doubt
         self.directory_wanted = self.publisher.write_through
-        # Merely looking ends a link that has gone stale, which a timer must not act ahead of.
-        router.before_timer = lambda: self.bridge.session
+        # Merely looking ends a link that has gone stale, which the engine must not act ahead of.
+        router.check_link = lambda: self.bridge.session
 
     def _claim_reader(self) -> ClaimReader:
         site = self._router.site
@@ -44,10 +45,11 @@ class Pbx:
 
     @property
     def trouble(self) -> str | None:
-        settled = self._gate and self._gate.open and self.publisher.tried.is_set()
-        return self.bridge.trouble or (
-            None if settled else "taking up the waiting callers and updating the hunt's lists"
-        )
+        if self.bridge.trouble:
+            return self.bridge.trouble
+        if not (self._gate and self._gate.open and self.publisher.tried.is_set()):
+            return "taking up the waiting callers and updating the hunt's lists"
+        return self.publisher.trouble and f"calls cannot reach the router: {self.publisher.trouble}"
 
     def asked(self, request: Request) -> None:
         session, claim = self.bridge.session, request.asked.claim
@@ -79,11 +81,13 @@ class Pbx:
         same_machine = ours == its or is_loopback(its)
         return peer in (its, *self._router.site.pbx_addresses) or (same_machine and peer in (local, "127.0.0.1"))
 
-    async def mirror(self, agent: str) -> None:
-        """If the PBX cannot be told now, it will be at the next resync."""
-        if (session := self.bridge.session) and (written := session.mirror.show(agent)):
+    async def mirror(self, agent: str) -> bool:
+        """Whether the PBX has the agent's switch now. If not, it will at the next resync."""
+        if session := self.bridge.session:
+            session.mirror.show(agent)
             with suppress(LinkError):
-                await written
+                return bool(await session.link.ask("Ping"))
+        return False
 
     async def follow_site(self) -> None:
         self.claims = self._claim_reader()

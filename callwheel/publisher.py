@@ -37,9 +37,14 @@ class Publisher:
         self._published.clear()
         self._outdated.set()
 
+    def doubt(self) -> None:
+        """See whether Asterisk can still get through."""
+        if self._published.is_set():
+            self.outdate()
+
     async def caught_up(self) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._published.wait(), 0 if self.trouble else PUBLISH_WAIT)
+            await asyncio.wait_for(self._published.wait(), 0 if self.trouble else PUBLISH_WAIT + 0.1)
 
     @property
     def _busy(self) -> bool:

@@ -20,7 +20,7 @@ class Router:
     def __init__(self, site: Site, saved: Saved, keep: Callable[[Record], None]) -> None:
         self.site = site
         self.now = Clock()
-        self.before_timer: Callable[[], object] = lambda: None
+        self.check_link: Callable[[], object] = lambda: None
         self.engine = Engine(site.plan, self.now(), saved)
         self._targets: dict[str, Target] = dict(site.targets)
         """Deleted agents stay, since an offer may be made to one just as the new file is taken up."""
@@ -30,6 +30,7 @@ class Router:
         self._timer_due = NEVER
 
     def tell(self, event: Event) -> None:
+        self.check_link()
         for command in self.engine.handle(event, self.now()):
             if not isinstance(command, Ring | Hold | Finish):
                 self._keep(command)
@@ -94,5 +95,4 @@ class Router:
 
     def _time_passed(self) -> None:
         self._timer_due = NEVER
-        self.before_timer()
         self.tell(TimePassed())

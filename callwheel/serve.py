@@ -63,7 +63,7 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
     gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
 
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(store.flush)
+        stack.push_async_callback(store.close)
         stack.callback(journal.flush)
         stack.callback(router.let_go)
         with _port("listen.agi", site.agi):

@@ -38,9 +38,8 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _link(pbx: dict[str, Any]) -> str:
-    if pbx["trouble"]:
-        return f"{pbx['trouble']}\nThe phones' states below may be out of date."
-    return f"in step, but calls cannot reach the router: {pbx['dialplan']}" if pbx["dialplan"] else "in step, routing"
+    stale = "" if pbx["in_step"] else "\nThe phones' states below may be out of date."
+    return f"{pbx['trouble'] or 'in step, routing'}{stale}"
 
 
 def status(data: dict[str, Any]) -> str:

@@ -43,5 +43,6 @@ def spellings(country: str | None, number: str) -> list[str]:
         with suppress(phonenumbers.NumberParseException):
             parsed = phonenumbers.parse(number)
             national = phonenumbers.national_significant_number(parsed)
-            candidates += [national, (phonenumbers.ndd_prefix_for_region(country or "ZZ", True) or "") + national]
+            dialled = (phonenumbers.ndd_prefix_for_region(country or "ZZ", True) or "") + national
+            candidates += [national, dialled, *(f"{out}{parsed.country_code}{dialled}" for out in ("+", "00"))]
     return [text for text in dict.fromkeys(candidates) if spell(country, text) == number]

@@ -23,6 +23,7 @@ class Switchboard:
         self._off = off
         self._now = now
         self._confirmed = {(record.pbx, record.agent): record for record in confirmations}
+        self._unsettled = {key for key, record in self._confirmed.items() if record.unsettled_since}
         self._store = store
         self._tell = tell
 
@@ -44,17 +45,18 @@ class Switchboard:
             self._keep(ConfirmationRecord(pbx, agent, on, None if on is None else self._now()))
 
     def settle(self, pbx: str, before: float) -> None:
-        for record in self._unsettled(pbx, before):
+        for record in self._due(pbx, before):
             self._keep(record._replace(unsettled_since=None))
 
     def distrust(self, pbx: str, before: float) -> None:
-        for record in self._unsettled(pbx, before):
+        for record in self._due(pbx, before):
             self._keep(record._replace(is_on=None, unsettled_since=None))
 
-    def _unsettled(self, pbx: str, before: float) -> list[ConfirmationRecord]:
-        records = self._confirmed.values()
+    def _due(self, pbx: str, before: float) -> list[ConfirmationRecord]:
+        records = [self._confirmed[key] for key in self._unsettled]
         return [one for one in records if one.pbx == pbx and one.unsettled_since and one.unsettled_since < before]
 
     def _keep(self, record: ConfirmationRecord) -> None:
         self._confirmed[record.pbx, record.agent] = record
+        (self._unsettled.add if record.unsettled_since else self._unsettled.discard)((record.pbx, record.agent))
         self._store.keep(record)

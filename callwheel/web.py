@@ -33,8 +33,7 @@ def control_app(operations: Operations) -> web.Application:
         return web.json_response(operations.status())
 
     async def switch(request: web.Request) -> web.Response:
-        await operations.switch(**await request.json())
-        return web.json_response({})
+        return web.json_response({"notes": await operations.switch(**await request.json())})
 
     async def reload(_: web.Request) -> web.Response:
         return web.json_response({"notes": await operations.reload()})

@@ -101,7 +101,10 @@ def _site(data: Raw) -> Iterator[Mistake]:
 
 def _phones(data: Raw) -> Iterator[Mistake]:
     owners: dict[str, str] = {}
+    spelt: dict[str, str] = {}
     for name, agent in entries(data, "agents"):
+        if spelt.setdefault(name.lower(), name) != name:
+            yield Mistake(("agents", name), f"Asterisk cannot tell this id from {spelt[name.lower()]}: rename one")
         number = attempt(values.number, agent.get("number"))
         dial = attempt(values.dial, agent["dial"]) if "dial" in agent else number and phone_of(number)
         if dial and is_phone(dial) and owners.setdefault(dial, name) != name:

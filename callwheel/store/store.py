@@ -46,7 +46,15 @@ class Store:
 
     async def commit(self, *records: Storable) -> None:
         """Write these now, with some of what is kept. On a StoreError these are forgotten, and the rest retried."""
-        await asyncio.shield(self._write(records))
+        writing = asyncio.create_task(self._write(records))
+        writing.add_done_callback(lambda done: done.cancelled() or done.exception())  # It has been reported.
+        await asyncio.shield(writing)
+
+    async def close(self) -> None:
+        try:
+            await self.flush()
+        except StoreError as error:
+            raise StoreError(f"{error}: {len(self._state) + len(self._history)} unwritten records are lost") from None
 
     async def flush(self) -> None:
         for _ in range(len(self._history) // BATCH + 1):

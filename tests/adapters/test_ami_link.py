@@ -89,3 +89,8 @@ async def test_a_character_split_across_packets_survives(peer):
 async def test_a_value_cannot_smuggle_in_a_header(peer):
     with pytest.raises(ValueError, match="line break"):
         peer.link.ask("Setvar", Value="x\r\nAction: Command")
+
+
+async def test_a_link_whose_events_flow_but_whose_replies_lag_is_ended(peer):
+    await until(lambda: peer.send("Event: Hangup|Name: trickle") or peer.link.ended.done(), "the link to end")
+    assert "lags" in peer.link.ended.result()

@@ -35,10 +35,11 @@ CALL_TIME = 60
 SITE = {
     "country": "GB",
     "agents": {name: {"number": 101 + index} for index, name in enumerate(AGENTS)}
+    | {AGENTS[5]: {"number": 106, "dial": "PJSIP/106@trunk", "confirm": False}}
     | {AGENTS[4]: {"number": 105, "dial": "Local/105@agents/n", "state": "hint:105@phones"}},
     "groups": {"A": {"agents": AGENTS[:10]}, "B": {"agents": AGENTS[7:], "strategy": "in_order"}},
     "flows": {
-        "one": {"numbers": ["02079460001"], "groups": ["A", "B"], "ring": "1s", "cooldown": "1s", "sticky": "1d"},
+        "one": {"numbers": ["02079460001"], "groups": ["A", "B"], "ring": "1s", "cooldown": "1s", "sticky": "20s"},
         "two": {"numbers": ["02079460002"], "groups": ["B", "A"], "ring": "1s", "distribution": "fair", "places": 60},
     },
 }
@@ -51,7 +52,7 @@ class Storm:
         if sabotage:
             self.lab.router.command = [sys.executable, str(Path(__file__).with_name("sabotage.py")), sabotage]
         self.calls, self.faults, self.calm = calls, faults, calm
-        self.random = random.Random(seed)
+        self.random, self.talks = random.Random(seed), random.Random(seed)
         self.placed = 0
         self.tally = Counter()
         self.complaints = {"dropped": [], "double": [], "held": [], "switch": []}
@@ -74,6 +75,8 @@ class Storm:
                 group.create_task(self.keep_breaking())
             await self.check_nobody_is_held()
             self.check_overlaps()
+        if self.tally["hunted"] > 0.8 * self.calls:
+            raise Problem("the plain hunt took nearly every call, so the router was hardly tried")
         if "Traceback" in self.lab.router.log.read_text():
             raise Problem(f"the router raised an exception: see {self.lab.router.log}")
         return self
@@ -82,7 +85,9 @@ class Storm:
         if not isinstance(line, Ring) or line.ended:
             return
         if line.answered:
-            asyncio.get_running_loop().call_later(self.random.uniform(0.02, 0.2), self.agent_hangs_up, line)
+            # A few talks are long enough to span a fault, and to be rung over.
+            seconds = self.talks.uniform(1, 6) if self.talks.random() < 0.01 else self.talks.uniform(0.02, 0.15)
+            asyncio.get_running_loop().call_later(seconds, self.agent_hangs_up, line)
         else:
             self.overlaps += [(other, line) for other in self.lab.phones.lines_of(line.agent) if other is not line]
 
@@ -97,7 +102,7 @@ class Storm:
             if self.placed % (self.calls // 10) == 0 and self.lab.router.process:
                 status = Path(f"/proc/{self.lab.router.process.pid}/status").read_text()
                 self.memory[self.placed] = int(re.search(r"VmRSS:\s*(\d+)|$", status)[1] or 0) / 1024
-            call = self.lab.phones.dial(f"0207946000{1 + self.placed % 2}", f"07700900{self.placed % 1000:03}")
+            call = self.lab.phones.dial(f"0207946000{1 + self.placed % 2}", str(100_000 + self.placed))
             with suppress(NotSeen):
                 await until(lambda call=call: call.ended, "the call to end", CALL_TIME)
             self.judge(call)
@@ -129,29 +134,54 @@ class Storm:
         for habit in phones.habits.values():
             habit.answer_after = 0
         phones.on_change = lambda _: None
-        for _ in AGENTS:
-            phones.dial("02079460001", withheld=True)
+        for caller in range(len(AGENTS)):
+            phones.dial("02079460001", str(900 + caller))
         with suppress(NotSeen):
             await until(lambda: all(map(phones.lines_of, AGENTS)), "every phone to ring", 13)
-        self.complaints["held"] += [f"{agent} is not rung" for agent in AGENTS if not phones.lines_of(agent)]
+        by_router = {ring.agent for agent in AGENTS for ring in phones.lines_of(agent) if not ring.call.hunted}
+        self.complaints["held"] += [f"{agent} is not rung" for agent in AGENTS if agent not in by_router]
+
+    async def check_offers_have_legs(self):
+        """Before a fault, whose resync would hide it: no offer outlasts its ring at the phone."""
+
+        async def legless():
+            agents = (await self.lab.ask("status"))["agents"]
+            return {
+                (one["id"], call) for one in agents for call in one["calls"] if not self.lab.phones.lines_of(one["id"])
+            }
+
+        if suspects := await legless():
+            await asyncio.sleep(1)
+            self.complaints["held"] += [f"{agent} is held for {call}" for agent, call in suspects & await legless()]
 
     async def keep_breaking(self):
         """Every kind of fault in turn, in a shuffled order, until the calls have run out."""
         while self.placed < self.calls and not any(self.complaints.values()):
             for fault in self.random.sample(self.faults, len(self.faults)):
                 await asyncio.sleep(self.random.uniform(0.5, 1.5) * self.calm)
-                agent, on = self.random.choice(SWITCHED), self.random.random() < 0.5
-                await self.lab.ask("switch", agent=agent, on=on)
-                self.switches[agent] = on
-                await getattr(self, fault)(self.random.uniform(0.2, 3))
+                await self.check_offers_have_legs()
+                before, during = self.random.sample(SWITCHED, 2)
+                self.switches[before] = not self.switches.get(before, True)
+                await self.lab.ask("switch", agent=before, on=self.switches[before])
+                breaking = asyncio.create_task(getattr(self, fault)(self.random.uniform(0.5, 3)))
+                if fault != "asterisk":
+                    await asyncio.sleep(0.2)
+                    await self.switch_on_the_pbx(during)
+                await breaking
                 await self.lab.until_ready()
                 self.tally[fault] += 1
                 await self.check_switches(fault)
 
+    async def switch_on_the_pbx(self, agent):
+        """As a feature code does."""
+        self.switches[agent] = not self.switches.get(agent, True)
+        state = "NOT_INUSE" if self.switches[agent] else "UNAVAILABLE"
+        await self.lab.console.ask("Setvar", Variable=f"DEVICE_STATE(Custom:callwheel-{agent})", Value=state)
+
     async def check_switches(self, fault):
         """In the router's status, and at the phones: whoever is OFF does not ring for a while."""
-        known = {agent["id"]: agent["on"] for agent in (await self.lab.ask("status"))["agents"]}
         await asyncio.sleep(OVERLAP)
+        known = {agent["id"]: agent["on"] for agent in (await self.lab.ask("status"))["agents"]}
         since = len(self.lab.phones.rings)
         await asyncio.sleep(OVERLAP)
         rung = {ring.agent for ring in self.lab.phones.rings[since:]}

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Callable, Mapping
 
 from agi.session import Session, command
+from agi.speaker import Remote, Speaker
 from asterisk_conf.channel import MISSES, ClaimReader, Party, Step, Target, Variable, finite, write_ticket
+from asterisk_conf.hooks import Hooks
 from engine.commands import Finish, Hold, Ring
 from engine.events import CallAsked
 from engine.plan import NEVER
-from engine.words import Outcome
+from engine.words import Outcome, Result
 
 RENEW_EVERY = 10.0
 HELD_WATCHDOG = 12.0
@@ -20,12 +22,13 @@ def assignment(values: Mapping[str, object]) -> bytes:
 
 
 class Request:
-    def __init__(self, session: Session, claims: ClaimReader) -> None:
+    def __init__(self, session: Session, claims: ClaimReader, remote: Remote) -> None:
         """Raises KeyError or ValueError if the headers are not from our dialplan."""
         headers = session.headers
         claim, status, pbx_time, limit, linkedid = (headers[f"agi_arg_{n}"] for n in range(2, 7))
         party = Party.of(headers["agi_uniqueid"], linkedid, headers["agi_callerid"], headers["agi_calleridname"])
         self.asked = CallAsked(claims.read(claim, party, finite(pbx_time)), MISSES.get(status, Outcome.NO_ANSWER))
+        self.speaker = Speaker(session, party.uniqueid, remote)
         self._session = session
         self._loop = asyncio.get_running_loop()
         self._admins_limit = self._loop.time() + finite(limit) - finite(pbx_time) if finite(limit) else NEVER
@@ -35,37 +38,49 @@ class Request:
         self.on_acknowledged: Callable[[Request], None] | None = None
         session.on_broken = self._broken
 
-    def ring(self, ring: Ring, target: Target) -> None:
-        counted = {Variable.COUNTED.value: f"{ring.offer.agent}@callwheel"} if target.counted else {}
-        if ring.offer.ring > 1:
-            counted[Variable.RESUME] = ""
-        self._conclude(
-            counted
-            | {
-                Variable.TICKET: write_ticket(ring.ticket),
-                Variable.RINGS: ring.offer.ring,
-                Variable.AGENT: ring.offer.agent,
-                Variable.DIAL: target.dial,
-                Variable.SECONDS: f"{ring.seconds:.0f}",
-                Variable.OPTIONS: target.options,
-                Variable.NEXT: target.step,
-            }
-        )
+    def ring(self, ring: Ring, target: Target | None, hooks: Hooks) -> None:
+        """With no target, the dialplan looks up each of the agents and rings them all."""
+        agents, count = "+".join(offer.agent for offer in ring.offers), ring.offers[0].ring
+        values: dict[str, object] = {
+            Variable.ID: ring.call,
+            Variable.GROUP: ring.group,
+            Variable.TICKET: write_ticket(ring.ticket),
+            Variable.RINGS: count,
+            Variable.AGENT: agents,
+            Variable.DIAL: target.dial if target else "",
+            Variable.SECONDS: f"{ring.seconds:.0f}",
+            Variable.OPTIONS: hooks.options(confirm=bool(target and target.confirm)),
+        }
+        if target and target.counted:
+            values[Variable.COUNTED] = f"{agents}@callwheel"
+        if hooks.looks_back:
+            values[Variable.CALLER] = self.asked.claim.origin.uniqueid
+        if count > 1:
+            values[Variable.RESUME] = ""
+        self._conclude(values | {Variable.NEXT: target.step if target else Step.ALL})
 
     def finish(self, finish: Finish) -> None:
-        self._conclude({Variable.RESULT: finish.result, Variable.NEXT: Step.RETURN})
+        step = Step.GOODBYE if finish.result is Result.CALLBACK else Step.RETURN
+        self._conclude(
+            {Variable.ID: finish.call, Variable.KEY: finish.key, Variable.RESULT: finish.result, Variable.NEXT: step}
+        )
 
-    def hold(self, hold: Hold) -> None:
-        """Keep the request open with music, until `ring` or `finish`."""
-        ticket = assignment({Variable.TICKET: write_ticket(hold.ticket), Variable.HEARS: "m", Variable.RESUME: ""})
-        if self._renewal:
-            self._session.send(ticket)
-            return
-        # AGI's own ANSWER would block for up to 500 ms, until media arrives.
-        self._session.send(command("EXEC Answer", ",i"))
-        self._session.send(ticket)
-        self._session.send(command("SET MUSIC ON"))
-        self._renew()
+    def hold(self, hold: Hold, hooks: Hooks) -> bool:
+        """Keep the request open until `ring` or `finish`. Returns whether a caller now needs something to hear."""
+        listening = self._renewal is None and not hold.ticket.callback
+        if listening:
+            # AGI's own ANSWER would block for up to 500 ms, until media arrives.
+            self._session.send(command("EXEC Answer", ",i"))
+        values: dict[str, object] = {Variable.ID: hold.call, Variable.TICKET: write_ticket(hold.ticket)}
+        values |= {
+            Variable.WAITED: 1,
+            Variable.HEARS: "r" if hold.ticket.callback else hooks.hears,
+            Variable.RESUME: "",
+        }
+        self._session.send(assignment(values))
+        if self._renewal is None:
+            self._renew()
+        return listening
 
     @property
     def closed(self) -> bool:
@@ -76,23 +91,23 @@ class Request:
         self._session.close()
 
     def _renew(self) -> None:
-        seconds = min(HELD_WATCHDOG, max(0.001, self._admins_limit - self._loop.time()))
-        self._session.send(command("SET AUTOHANGUP", f"{seconds:.3f}"))
+        self.speaker.set_watchdog(min(HELD_WATCHDOG, max(0.001, self._admins_limit - self._loop.time())))
         self._renewal = self._loop.call_later(RENEW_EVERY, self._renew)
 
-    def _stop_renewing(self) -> None:
+    def _stop_holding(self) -> None:
         if self._renewal:
             self._renewal.cancel()
+            self.speaker.stop()
 
     def _conclude(self, values: Mapping[str, object]) -> None:
         self._session.conclude(assignment(values), self._acknowledged)
-        self._stop_renewing()
+        self._stop_holding()
 
     def _acknowledged(self, _reply: str) -> None:
         if self.on_acknowledged:
             self.on_acknowledged(self)
 
     def _broken(self) -> None:
-        self._stop_renewing()
+        self._stop_holding()
         if self.on_dropped:
             self.on_dropped(self)

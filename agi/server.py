@@ -9,6 +9,7 @@ import structlog
 
 from agi.request import Request
 from agi.session import Session
+from agi.speaker import Remote
 from asterisk_conf.channel import ClaimReader
 
 log = structlog.get_logger()
@@ -21,7 +22,7 @@ WARN_EVERY = 60.0
 RERUN = "run `callwheel asterisk-conf`, and reload the dialplan"
 
 
-class Desk(Protocol):
+class Desk(Remote, Protocol):
     """The router's side of one PBX."""
 
     @property
@@ -75,7 +76,7 @@ class Door:
             desk.directory_wanted(session)
         else:
             try:
-                request = Request(session, desk.claims)
+                request = Request(session, desk.claims, desk)
             except (KeyError, ValueError):
                 self._refuse(session, "its arguments cannot be read", RERUN)
             else:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ami_bridge.link import Message
-from asterisk_conf.channel import CONTEXT, MISSES, ClaimReader, Party
+from asterisk_conf.channel import CONTEXT, LEG_CONTEXT, LEG_PREFIX, MISSES, ClaimReader, Party
 from engine.events import CallerLeft, CallReturned, Claim, Event, OfferAnswered, OfferDialled, OfferEnded, OfferId
 from engine.recent import Recent
 from engine.words import Outcome, Result
@@ -24,6 +24,12 @@ class Channel(NamedTuple):
     def far_end(self) -> str | None:
         """The name of a Local channel's other half, which does the dialling."""
         return self.name[:-1] + "2" if self.name.startswith("Local/") and self.name.endswith(";1") else None
+
+    @property
+    def agent(self) -> str | None:
+        """Whom it is for, if it is one of the legs of a ring_all."""
+        exten, found, _ = self.name.partition(f"@{LEG_CONTEXT}-")
+        return exten.removeprefix(f"Local/{LEG_PREFIX}") if found else None
 
 
 @dataclass(eq=False)
@@ -39,6 +45,10 @@ class Ringing:
     cancelled_by: str = ""
     """The name of the channel whose leg was cancelled last."""
     talking: bool = False
+    ending: str = "agent"
+    """Who ended the talk: agent, caller, blind|extension|context, or attended|where to."""
+    adopted: bool = False
+    """It began before we were listening, so an unknown leg behind a Local channel is no sign of a pickup."""
     over: bool = False
     followed: list[str] = field(default_factory=list)
 
@@ -64,8 +74,8 @@ class Legs:
         self._tell = tell
         self.calls: dict[str, Claim] = {}
         """The call on each caller's channel."""
-        self.rings: dict[str, Ringing] = {}
-        """The latest ring on each caller's channel."""
+        self.rings: dict[str, dict[str, Ringing]] = {}
+        """The latest ring on each caller's channel, by agent."""
         self._followed: dict[str, Ringing] = {}
         """By the uniqueid of each leg, and the name of each far end."""
         self.hung_up: Recent[None] = Recent()
@@ -77,17 +87,25 @@ class Legs:
             self.calls[claim.origin.uniqueid] = claim
             self._tell(CallerLeft(known.call))
 
-    def follow_ring(self, claim: Claim) -> Ringing:
+    def follows(self, claim: Claim) -> bool:
+        return any(ring.offer in claim.offers for ring in self._rings_on(claim.origin.uniqueid))
+
+    def follow_ring(self, claim: Claim) -> dict[str, Ringing]:
         self.follow_call(claim)
         caller = claim.origin.uniqueid
-        earlier = self.rings.get(caller)
-        if earlier and earlier.offer == claim.offer:
-            return earlier
-        if earlier and not earlier.legs:
-            self.end(earlier, Outcome.UNREACHABLE)
-        ring = self.rings[caller] = Ringing(claim.offer, caller)
-        self._tell(OfferDialled(claim))
-        return ring
+        if not self.follows(claim):
+            self._end_legless(caller, Outcome.UNREACHABLE)
+            self.rings[caller] = {offer.agent: Ringing(offer, caller) for offer in claim.offers}
+            self._tell(OfferDialled(claim))
+        return self.rings[caller]
+
+    def _rings_on(self, caller: str) -> list[Ringing]:
+        return list(self.rings.get(caller, {}).values())
+
+    def _end_legless(self, caller: str, outcome: Outcome) -> None:
+        for ring in self._rings_on(caller):
+            if not ring.legs and not ring.answered:
+                self.end(ring, outcome)
 
     def follow_leg(self, ring: Ringing, channel: Channel) -> None:
         for key in filter(None, (channel.uniqueid, channel.far_end)):
@@ -97,12 +115,12 @@ class Legs:
     def talk(self, ring: Ringing) -> None:
         if ring.answered and not ring.talking and not ring.over:
             ring.talking = True
-            self._tell(OfferAnswered(ring.offer))
+            self._tell(OfferAnswered(ring.offer, ring.answered.uniqueid))
 
     def end(self, ring: Ringing, outcome: Outcome) -> None:
         if not ring.over:
             self.forget(ring)
-            self._tell(OfferEnded(ring.offer, outcome))
+            self._tell(OfferEnded(ring.offer, outcome, ring.ending if ring.talking else None))
 
     def forget(self, ring: Ringing) -> None:
         ring.over = True
@@ -111,15 +129,15 @@ class Legs:
 
     @property
     def live(self) -> set[Ringing]:
-        return {ring for ring in (*self.rings.values(), *self._followed.values()) if not ring.over}
+        latest = (ring for rings in self.rings.values() for ring in rings.values())
+        return {ring for ring in (*latest, *self._followed.values()) if not ring.over}
 
     def user_event(self, message: Message) -> None:
         claim = self._claims().read(message["Claim"], party_of(message))
         if "Ended" not in message:
             self.follow_ring(claim)
             return
-        if (ring := self.rings.get(claim.origin.uniqueid)) and not ring.legs:
-            self.end(ring, Outcome.UNREACHABLE)
+        self._end_legless(claim.origin.uniqueid, Outcome.UNREACHABLE)
         self._tell(CallReturned(claim, Result(message["Ended"])))
 
     def dial_begin(self, message: Message) -> None:
@@ -137,7 +155,12 @@ class Legs:
             return
         in_front = message["Uniqueid"] == ring.caller
         ring.cancelled_by = message["Channel"] if status == "CANCEL" else ""
-        if status == "ANSWER" and not ring.answered and leg.uniqueid not in ring.followed:
+        if (
+            status == "ANSWER"
+            and not ring.answered
+            and leg.uniqueid not in ring.followed
+            and (in_front or not ring.adopted)
+        ):
             if not in_front or message["Context"] == CONTEXT:
                 self._picked_up(ring)
         elif ring.over:
@@ -151,7 +174,9 @@ class Legs:
 
     def _ring_of_dialler(self, message: Message) -> Ringing | None:
         """The dialler is a caller's channel, or the far end of a Local leg. An Originate has none."""
-        return self.rings.get(message.get("Uniqueid", "")) or self._followed.get(message.get("Channel", ""))
+        if rings := self.rings.get(message.get("Uniqueid", "")):
+            return rings.get(leg_of(message).agent or next(iter(rings)))
+        return self._followed.get(message.get("Channel", ""))
 
     def _picked_up(self, ring: Ringing) -> None:
         """A channel that was never dialled has answered. The phone that rang may have hung up already."""
@@ -160,9 +185,27 @@ class Legs:
 
     def bridge_enter(self, message: Message) -> None:
         channel = message["Uniqueid"]
-        ring = self.rings.get(channel) or self._followed.get(channel)
-        if ring and message["BridgeNumChannels"] != "1" and (channel == ring.caller or channel in ring.legs):
-            self.talk(ring)
+        if message["BridgeNumChannels"] != "1":
+            leg = self._followed.get(channel)
+            for ring in [leg] if leg and channel in leg.legs else self._rings_on(channel):
+                self.talk(ring)
+
+    def hangup_request(self, message: Message) -> None:
+        """It comes from the side that hung up. The Hangups themselves come in either order."""
+        for ring in self._rings_on(message["Uniqueid"]):
+            if ring.ending == "agent":
+                ring.ending = "caller"
+
+    def transfer(self, message: Message) -> None:
+        if message["Event"] == "BlindTransfer":
+            ending = f"blind|{message['Extension']}|{message['Context']}"
+        elif "DestBridgeUniqueid" in message:
+            ending = f"attended|BRIDGE|{message['DestBridgeUniqueid']}"
+        else:
+            ending = f"attended|{message['DestType'].upper()}|{message.get('DestApp', '')}"
+        for role in ("Transferer", "OrigTransferer", "SecondTransferer"):
+            if message["Result"] == "Success" and (ring := self._followed.get(message.get(f"{role}Uniqueid", ""))):
+                ring.ending = ending
 
     def hangup(self, message: Message) -> None:
         channel = message["Uniqueid"]
@@ -171,8 +214,8 @@ class Legs:
             self._leg_gone(ring, channel)
         if claim := self.calls.pop(channel, None):
             self._tell(CallerLeft(claim.call))
-            if (ring := self.rings.pop(channel, None)) and not ring.legs and not ring.answered:
-                self.end(ring, Outcome.CANCELLED)
+            self._end_legless(channel, Outcome.CANCELLED)
+            self.rings.pop(channel, None)
 
     def _leg_gone(self, ring: Ringing, channel: str) -> None:
         ring.legs.discard(channel)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from ami_bridge.link import Link, Message
-from asterisk_conf.channel import SWITCH, SWITCH_STATES
+from asterisk_conf.channel import LAMP, LAMP_STATES, SWITCH, SWITCH_STATES
 
 VALUES = {state: on for on, state in SWITCH_STATES.items()}
 
@@ -40,6 +40,7 @@ class Mirror:
         self._switches = switches
         self.shown: dict[str, bool | None] = {}
         """What the PBX shows for each agent, or will once our writes have arrived."""
+        self._lamps: dict[str, bool] = {}
         self._echoes: dict[str, deque[bool]] = {}
 
     def watch(self, agents: Iterable[str]) -> list[str]:
@@ -67,15 +68,22 @@ class Mirror:
                 echoes.popleft()
                 if not echoes:
                     del self._echoes[agent]
-                    self._switches.confirm(self._pbx, agent, value)
+                    self._confirm(agent, bool(value))
             # Any other change came before our write, which has since overwritten it.
             return
         self.shown[agent] = value
         if value is not None:
             if self._switches.confirmed(self._pbx, agent) not in (None, value):
                 self._switches.flip(agent, value)
-            self._switches.confirm(self._pbx, agent, value)
+            self._confirm(agent, value)
         self.show(agent)
+
+    def _confirm(self, agent: str, on: bool) -> None:
+        """A lamp that was never set is dark, so an agent who stays ON costs no write."""
+        if self._lamps.get(agent, self._switches.confirmed(self._pbx, agent) or None) != on:
+            self._lamps[agent] = on
+            self._link.ask("Setvar", Variable=f"DEVICE_STATE({LAMP}{agent})", Value=LAMP_STATES[on])
+        self._switches.confirm(self._pbx, agent, on)
 
     def show(self, agent: str) -> None:
         """Write the router's value to the PBX, unless it is there already."""

@@ -27,6 +27,18 @@ DEVICE_STATES = {
 HINT_STATES = {"0": "NOT_INUSE", "4": "UNAVAILABLE", "-1": "INVALID", "-2": "INVALID"}
 
 
+def _ask(link: Link, name: str, on_reply: Callable[[list[Message]], None] | None) -> asyncio.Future[list[Message]]:
+    if name.startswith(HINT):
+        exten, _, context = name.removeprefix(HINT).partition("@")
+        return link.ask("ExtensionState", on_reply, Exten=exten, Context=context)
+    return link.ask("Getvar", on_reply, Variable=f"DEVICE_STATE({name})")
+
+
+async def query_state(link: Link, name: str) -> str:
+    reply = (await _ask(link, name, None))[0]
+    return HINT_STATES.get(reply["Status"], "INUSE") if name.startswith(HINT) else str(reply["Value"])
+
+
 class Phones:
     def __init__(self, pbx: str, link: Link, tell: Callable[[DeviceChanged], None]) -> None:
         self._pbx = pbx
@@ -43,13 +55,8 @@ class Phones:
     def query(self, name: str) -> asyncio.Future[list[Message]]:
         """Not DeviceStateList, which leaves out every device that has not changed since Asterisk started."""
         if name.startswith(HINT):
-            exten, _, context = name.removeprefix(HINT).partition("@")
-            return self._link.ask(
-                "ExtensionState", lambda reply: self.hint_changed(reply[0]), Exten=exten, Context=context
-            )
-        return self._link.ask(
-            "Getvar", lambda reply: self._report(name, reply[0]["Value"]), Variable=f"DEVICE_STATE({name})"
-        )
+            return _ask(self._link, name, lambda reply: self.hint_changed(reply[0]))
+        return _ask(self._link, name, lambda reply: self._report(name, reply[0]["Value"]))
 
     def device_changed(self, device: str, state: str) -> None:
         self._report(device, state)

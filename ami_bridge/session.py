@@ -2,21 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from typing import Protocol
 
 from ami_bridge.legs import Legs
-from ami_bridge.link import Link, LinkError, Message, Refused
+from ami_bridge.link import Link, LinkError, Message
 from ami_bridge.mirror import Mirror, Switches
 from ami_bridge.phones import Phones
+from ami_bridge.probe import Probe
+from ami_bridge.stand_ins import StandIns
 from ami_bridge.survey import VARIABLES, Survey
-from asterisk_conf.channel import DIRECTORY_CONTEXT, HUNT_EVENT, SWITCH, USER_EVENT, ClaimReader
+from asterisk_conf.channel import HUNT_EVENT, SWITCH, USER_EVENT, ClaimReader
 from engine.events import Event
 from engine.words import DeviceState, Result
 
-BOOT_TIME = 10.0
-PROBE_TIME = 3.0
-PROBE_DEVICE = "Custom:callwheel.probe"
 BATCH = 100
 """Queries in flight at once, so that events are never stuck behind thousands of replies."""
 RECHECKED = 500
@@ -49,6 +47,11 @@ class Listener(Protocol):
     def bypassed(self) -> None:
         """The plain hunt has had to take a call."""
 
+    def pressed(self, call: str, key: str) -> None: ...
+
+    def agent_asked(self, agent: str, wish: str) -> None:
+        """By a feature code: a reason's digit, end_wrapup or extend_wrapup."""
+
 
 class Session:
     def __init__(self, link: Link, listener: Listener) -> None:
@@ -56,12 +59,17 @@ class Session:
         self._listener = listener
         pbx = listener.claims.pbx
         self.legs = Legs(lambda: listener.claims, listener.tell)
+        self.stand_ins = StandIns(link)
         self.mirror = Mirror(pbx, link, listener.switches)
         self._phones = Phones(pbx, link, listener.tell)
         self._rounds = 0
         self._booted_at = 0.0
-        self._awaited: dict[str, asyncio.Event] = {"FullyBooted": asyncio.Event()}
+        self._probe = Probe(link)
         self._handlers: dict[str, Callable[[Message], None]] = {
+            "AttendedTransfer": self.legs.transfer,
+            "BlindTransfer": self.legs.transfer,
+            "DTMFEnd": self._key,
+            "HangupRequest": self.legs.hangup_request,
             "BridgeEnter": self.legs.bridge_enter,
             "DeviceStateChange": self._device_changed,
             "DialBegin": self.legs.dial_begin,
@@ -75,8 +83,7 @@ class Session:
 
     def _sort(self, message: Message) -> None:
         name = message["Event"]
-        if awaited := self._awaited.pop(name, None):
-            awaited.set()
+        self._probe.heard(name)
         if handler := self._handlers.get(name):
             handler(message)
 
@@ -90,16 +97,25 @@ class Session:
         else:
             self._phones.device_changed(device, state)
 
+    def _key(self, message: Message) -> None:
+        if message["Direction"] == "Received" and (claim := self.legs.calls.get(message["Uniqueid"])):
+            self._listener.pressed(claim.call, message["Digit"])
+
     def _user_event(self, message: Message) -> None:
-        if message["UserEvent"] == USER_EVENT and "Claim" in message:
-            self.legs.user_event(message)
         if message["UserEvent"] == HUNT_EVENT or message.get("Ended") == Result.UNAVAILABLE:
             self._listener.bypassed()
+        if message["UserEvent"] != USER_EVENT:
+            return
+        if "Claim" in message:
+            self.legs.user_event(message)
+        elif "Asks" in message:
+            self._listener.agent_asked(message["Agent"], message["Asks"])
+        elif "Request" in message:
+            self.stand_ins.told(message)
 
     async def resync(self) -> set[str]:
         """Learn everything afresh. Returns the calls that are waiting to be served."""
-        await self._expect_events(BOOT_TIME)
-        await self._probe()
+        await self._probe.run()
         switches, pbx = self._listener.switches, self._listener.claims.pbx
         switches.distrust(pbx, before=self._booted_at)
         self.link.on_pong = lambda: switches.settle(pbx, before=self._listener.now() - DATABASE_LAG)
@@ -125,18 +141,6 @@ class Session:
         await self._query(self.mirror.query, self._next_few(self.mirror.shown))
         self._rounds += 1
 
-    def call_dialplan(self, exten: str) -> asyncio.Future[list[Message]]:
-        """Run one of our own extensions. It never answers, so the other half of the call is never made."""
-        return self.link.ask(
-            "Originate",
-            Channel=f"Local/{exten}@{DIRECTORY_CONTEXT}/n",
-            Context=DIRECTORY_CONTEXT,
-            Exten=exten,
-            Priority="1",
-            Timeout="120000",
-            Async="true",
-        )
-
     def _next_few(self, names: Iterable[str]) -> Sequence[str]:
         listed = list(names)
         slices = len(listed) // RECHECKED + 1
@@ -161,28 +165,3 @@ class Session:
         if not surveys:
             raise LinkError("Asterisk's list of channels could not be read")
         return surveys[0]
-
-    async def _probe(self) -> None:
-        """A read class or a filter hides events without a word, so cause each kind and see it arrive."""
-        self._awaited = {"DeviceStateChange": asyncio.Event()}
-        for state in ("INUSE", "NOT_INUSE"):
-            await self.link.ask("Setvar", Variable=f"DEVICE_STATE({PROBE_DEVICE})", Value=state)
-        await self._expect_events(PROBE_TIME)
-        self._awaited = {name: asyncio.Event() for name in ("UserEvent", "DialBegin", "DialEnd", "Hangup")}
-        # It is refused while the dialplan is not included, and then no call can come either.
-        with suppress(Refused):
-            await self.call_dialplan("probe")
-            await self._expect_events(PROBE_TIME)
-        self._awaited = {}
-
-    async def _expect_events(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                for awaited in list(self._awaited.values()):
-                    await awaited.wait()
-        if self._awaited:
-            raise LinkError(
-                f"Asterisk sends no {' or '.join(self._awaited)} events: the AMI user needs the read classes "
-                "call, user and system, and the eventfilter of callwheel_manager.conf; and Asterisk needs "
-                "res_manager_devicestate.so, func_devstate.so and app_userevent.so"
-            )

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ami_bridge.legs import Channel, Legs, Ringing, party_of
 from ami_bridge.link import Message
-from asterisk_conf.channel import CLAIM, CONTEXT, ClaimReader, Step, Variable
+from asterisk_conf.channel import CLAIM, CONTEXT, DIALLING, ClaimReader, Variable
 from engine.events import Claim, Surveyed
 
 PEER = "DIALEDPEERNAME"
@@ -44,7 +45,7 @@ class Survey:
                     claim = claims.read("|".join(variables.get(name, "") for name in CLAIM), party_of(status))
                 except ValueError:
                     continue  # It is at the subroutine's first line, and has yet to ask.
-                yield claim, status, variables.get(Variable.NEXT) in (Step.CONTACTS, Step.RING)
+                yield claim, status, variables.get(Variable.NEXT) in DIALLING and bool(claim.agents)
 
     @property
     def waiting(self) -> set[str]:
@@ -55,27 +56,32 @@ class Survey:
         """Follow every call and ring that began while we were not listening."""
         for claim, status, dialling in self._callers:
             self._legs.follow_call(claim)
-            followed = self._legs.rings.get(claim.origin.uniqueid)
-            if dialling and not (followed and followed.offer == claim.offer):
-                self._adopt_ring(claim, status)
+            if dialling and not self._legs.follows(claim):
+                (self._adopt_talk if status.get("BridgeID") else self._adopt_ring)(claim, status)
 
     def _adopt_ring(self, claim: Claim, caller: Message) -> None:
-        legs = self._legs
-        others = [status for status in self._by_journey[caller["Linkedid"]] if status is not caller]
-        if not caller.get("BridgeID"):
-            ringing = [one for one in others if not one.get("BridgeID") and not one["Channel"].endswith(";2")]
-            # Dial gives its own legs the caller's extension. The others are behind a Local channel.
-            if own := {status["Uniqueid"] for status in ringing if status["Exten"] == "s"}:
-                ring = legs.follow_ring(claim)
-                ring.legs |= own
-                for status in ringing:
-                    legs.follow_leg(ring, channel_of(status))
-        elif agents := self._agents_channel(caller):
-            ring = legs.follow_ring(claim)
+        """Dial gives its legs the caller's extension, which in our subroutine is `s`."""
+        journey = (one for one in self._by_journey[caller["Linkedid"]] if one is not caller and not one.get("BridgeID"))
+        legs = [channel_of(one) for one in journey if one["Exten"] == "s" and not one["Channel"].endswith(";2")]
+        if len(claim.agents) > 1:
+            legs = [leg for leg in legs if leg.agent in claim.agents]
+            claim = replace(claim, agents=tuple(filter(None, (leg.agent for leg in legs))))
+        for leg in legs:
+            self._adopt_leg(claim, leg.agent, leg).adopted = True
+
+    def _adopt_talk(self, claim: Claim, caller: Message) -> None:
+        if agents := self._agents_channel(caller):
+            if winner := Channel("", variables_of(caller).get(PEER, "")).agent:
+                claim = replace(claim, agents=(winner,))
+            ring = self._adopt_leg(claim, winner, channel_of(agents))
             ring.answered = channel_of(agents)
-            ring.legs.add(agents["Uniqueid"])
-            legs.follow_leg(ring, ring.answered)
-            legs.talk(ring)
+            self._legs.talk(ring)
+
+    def _adopt_leg(self, claim: Claim, agent: str | None, leg: Channel) -> Ringing:
+        ring = self._legs.follow_ring(claim)[agent or claim.agents[0]]
+        ring.legs.add(leg.uniqueid)
+        self._legs.follow_leg(ring, leg)
+        return ring
 
     def _agents_channel(self, dialler: Message) -> Message | None:
         """The phone that answered the dialler, or None if it has since gone, as after a transfer."""

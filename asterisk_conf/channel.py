@@ -1,13 +1,14 @@
 """What a call carries in channel variables. The dialplan's other half of this is extensions.conf.j2.
 
-    CALLWHEEL_CALL    uniqueid~when it entered~caller id presentation~number   set once, by the dialplan
-    CALLWHEEL_TICKET  flow~group~arrival~stage~counted~agent+agent+…           set by the router
-    CALLWHEEL_RINGS   how many rings it has had                                set by whoever picks an agent
-    CALLWHEEL_AGENT   whom the latest of them was for
+    CALLWHEEL_CALL    uniqueid~when it entered~presentation~number~priority~skills   set once, by the dialplan
+    CALLWHEEL_TICKET  flow~group~arrival~stage~flags~agent+agent+…~position          set by the router
+    CALLWHEEL_RINGS   how many rings it has had                                      set by whoever picks an agent
+    CALLWHEEL_AGENT   whom the latest of them was for: agent+agent+…
 
 A call's claim is these four, joined by `|`. It goes to the router with each request and each ring.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,14 +16,22 @@ from hashlib import blake2b
 from math import isfinite
 
 from engine.events import Claim, Origin, Ticket
+from engine.plan import Skills
 from engine.words import Outcome, Stage
 
 CONTEXT = "callwheel"
 DIRECTORY_CONTEXT = "callwheel-directory"
+CALLBACK_CONTEXT = "callwheel-callback"
+LEG_CONTEXT = "callwheel-leg"
+LEG_PREFIX = "to-"
+REACHED = "reached"
 USER_EVENT = "callwheel"
 HUNT_EVENT = "callwheel-hunt"
 SWITCH = "Custom:callwheel-"
 SWITCH_STATES = {True: "NOT_INUSE", False: "UNAVAILABLE"}
+LAMP = "Custom:callwheel.off-"
+"""For BLF keys, most of which show the switch's own two states alike."""
+LAMP_STATES = {True: "NOT_INUSE", False: "INUSE"}
 
 WATCHDOG = 2
 """Seconds that the dialplan gives the router to answer a request, or to begin holding it."""
@@ -30,8 +39,9 @@ WATCHDOG = 2
 GRACE = 30
 """Seconds for which a waiting caller keeps their turn without a router, before the plain hunt takes them."""
 
+MAX_LISTED = 511
 MAX_RUNG = 340
-"""Characters of a ticket that may name the agents rung, since AMI lists 511 of a variable at most."""
+"""Characters of a ticket that may name the agents rung, since AMI lists MAX_LISTED of a variable."""
 
 MISSES = {
     "NOANSWER": Outcome.NO_ANSWER,
@@ -57,7 +67,13 @@ class Variable(StrEnum):
     OPTIONS = "CALLWHEEL_OPTIONS"
     HEARS = "CALLWHEEL_HEARS"
     """Dial's option for what the caller hears: `r` for ringing, and `m` for music once they have waited."""
+    WAITED = "CALLWHEEL_WAITED"
     RESULT = "CALLWHEEL_RESULT"
+    KEY = "CALLWHEEL_KEY"
+    ID = "CALLWHEEL_ID"
+    GROUP = "CALLWHEEL_GROUP"
+    CALLER = "_CALLWHEEL_CALLER"
+    """The caller's uniqueid, which the legs inherit."""
     RESUME = "CALLWHEEL_RESUME"
     """The plain hunt's. Emptied by a hold, so that the caller is given the grace afresh."""
     COUNTED = "OUTBOUND_GROUP_ONCE"
@@ -72,7 +88,12 @@ class Step(StrEnum):
 
     CONTACTS = "contacts"
     RING = "ring"
+    ALL = "all"
     RETURN = "return"
+    GOODBYE = "goodbye"
+
+
+DIALLING = (Step.CONTACTS, Step.RING, Step.ALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +110,6 @@ class Target:
     @property
     def step(self) -> Step:
         return Step.CONTACTS if self.endpoint else Step.RING
-
-    @property
-    def options(self) -> str:
-        return "U(callwheel-confirm)" if self.confirm else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,17 +131,35 @@ def write_ticket(ticket: Ticket) -> str:
     rung = "+".join(ticket.rung)
     if len(rung) > MAX_RUNG:
         rung = rung[-MAX_RUNG - 1 :].partition("+")[2]
-    return f"{ticket.flow}~{ticket.group or ''}~{ticket.arrived!r}~{ticket.stage}~{ticket.counted:d}~{rung}"
+    flags = "c" * ticket.counted + "w" * ticket.waited + "b" * ticket.callback
+    return f"{ticket.flow}~{ticket.group or ''}~{ticket.arrived!r}~{ticket.stage}~{flags}~{rung}~{ticket.position}"
 
 
 def read_ticket(text: str) -> Ticket | None:
     """None if there is no ticket or it is damaged: the call is then routed from the start."""
     try:
-        flow, group, arrived, stage, counted, rung = text.split("~")
-        agents = tuple(filter(None, rung.split("+")))
-        return Ticket(flow, group or None, finite(arrived), Stage(stage), counted == "1", agents)
+        flow, group, arrived, stage, flags, rung, position = text.split("~")
+        progress = Stage(stage), "c" in flags, names(rung), count(position), "w" in flags, "b" in flags
+        return Ticket(flow, group or None, finite(arrived), *progress)
     except ValueError:
         return None
+
+
+def names(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, text.split("+")))
+
+
+def count(text: str) -> int:
+    if not 0 <= int(text) < 1 << 30:
+        raise ValueError(f"{text} is no count")
+    return int(text)
+
+
+def read_skills(text: str) -> Skills:
+    """`spanish:2+billing`. A slip in the admin's dialplan must not lose the call, so a bad level is 1."""
+    parts = (name.partition(":") for name in names(text.lower()))
+    levels = {skill: int(level[:4]) if level.isdecimal() else 1 for skill, _, level in parts}
+    return tuple(sorted((skill, level) for skill, level in levels.items() if level))
 
 
 def finite(text: str) -> float:
@@ -142,7 +177,7 @@ class ClaimReader:
     def read(self, text: str, party: Party, pbx_time: float | None = None) -> Claim:
         """Raises ValueError if the text is no claim."""
         call, ticket, rings, agent = text.split("|")
-        _, entered, presentation, dialled = call.rsplit("~", 3)
+        _, entered, presentation, dialled, priority, skills = call.rsplit("~", 5)
         withheld = int(presentation) & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
         identity = None if withheld else self.spell(party.number)
         origin = Origin(
@@ -153,9 +188,9 @@ class ClaimReader:
             party.name,
             party.uniqueid,
             party.linkedid,
+            int(priority) if re.fullmatch(r"-?[0-9]{1,9}", priority) else None,
+            read_skills(skills),
         )
         name = blake2b(f"{self.pbx}~{call}".encode(), digest_size=8).hexdigest()
         age = max(0, pbx_time - finite(entered)) if pbx_time else 0
-        if not 0 <= int(rings) < 1 << 30:
-            raise ValueError(f"{rings} is no count of rings")
-        return Claim(name, origin, age, read_ticket(ticket), int(rings), agent, finite(entered))
+        return Claim(name, origin, age, read_ticket(ticket), count(rings), names(agent), finite(entered))

@@ -6,24 +6,24 @@
     callwheel/<slot>/flow/<id>          a FlowEntry, its fields joined by |
     callwheel/<slot>/list/<id>          how many agents the plain hunt finds there
     callwheel/<slot>/list/<id>/<n>      an AgentEntry
+    callwheel/<slot>/agent/<id>         the same, for each agent of a ring_all group
 
 The router fills the slot a or b, whichever is not current, and then turns `edition` over, so a call never
 reads half an update. Until a router has done so, the dialplan fills a slot from its own copy.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
 
 from asterisk_conf.channel import Target
+from asterisk_conf.hooks import Hooks
 from engine.plan import Distribution, FlowPlan, GroupPlan, Plan
 
 FAMILY = "callwheel"
 EDITION = "edition"
 FOR_EVER = 10**9
-
-Entries = Iterator[tuple[str, str]]
 
 
 LOOKS_A_SECOND = 100
@@ -39,14 +39,19 @@ class FlowEntry(NamedTuple):
     pace: float = 0
     in_turn: int = 1
     """How many of the lists take turns to go first."""
+    size: int = 0
     lists: str = ""
+    hears: str = "m"
+    music: str = ""
+    options: str = ""
+    options_to_confirm: str = ""
 
 
 class AgentEntry(NamedTuple):
     agent: str
     step: str
     dial: str
-    options: str
+    confirm: int
     ring: float
     capacity: int
     unwatched: int
@@ -72,25 +77,33 @@ class Fallback:
 def entries(
     plan: Plan,
     targets: Mapping[str, Target],
-    fallbacks: Mapping[str, Fallback],
+    flows: Mapping[str, tuple[Fallback, Hooks]],
     phones: Mapping[str, str],
     spellings: Mapping[str, Iterable[str]],
 ) -> dict[str, str]:
+    def agent_entry(name: str, ring: float | None) -> str:
+        agent, target = plan.agents[name], targets[name]
+        devices = "&".join(device.name for device in agent.devices)
+        how = name, target.step, target.dial, int(target.confirm), agent.ring or ring or 0
+        return _join(AgentEntry(*how, agent.capacity, int(agent.unwatched), int(target.counted), devices))
+
     listed = {f"phone/{phone}": agent for phone, agent in phones.items()}
     listed |= {f"number/{name}": name for name in plan.flows}
     listed |= {f"number/{text}": flow for number, flow in plan.numbers.items() for text in spellings[number]}
     lists = dict(plan.groups)
-    for name, flow in plan.flows.items():
-        fallback = fallbacks[name]
+    for name, (fallback, hooks) in flows.items():
         if fallback.agents:
             lists[f"_{name}"] = GroupPlan(f"_{name}", fallback.agents)
-        listed[f"flow/{name}"] = _flow(flow, fallback, lists)
-    for group in lists.values():
-        listed.update(_list(group, plan, targets))
+        listed[f"flow/{name}"] = _flow(plan.flows[name], fallback, hooks, lists)
+    for name, group in lists.items():
+        listed[f"list/{name}"] = str(len(group.agents))
+        listed |= {f"list/{name}/{at}": agent_entry(agent, group.ring) for at, agent in enumerate(group.agents)}
+        if group.strategy == "ring_all":
+            listed |= {f"agent/{agent}": agent_entry(agent, None) for agent in group.agents}
     return listed
 
 
-def _flow(flow: FlowPlan, fallback: Fallback, groups: Mapping[str, GroupPlan]) -> str:
+def _flow(flow: FlowPlan, fallback: Fallback, hooks: Hooks, groups: Mapping[str, GroupPlan]) -> str:
     """The hunt keeps a cascade's order, and otherwise starts at each group in turn, whatever its share."""
     lists = [stake.group for stake in sorted(flow.stakes, key=lambda stake: not stake.weight)]
     in_turn = 1 if flow.distribution is Distribution.CASCADE else sum(bool(stake.weight) for stake in flow.stakes)
@@ -98,25 +111,8 @@ def _flow(flow: FlowPlan, fallback: Fallback, groups: Mapping[str, GroupPlan]) -
         lists, in_turn = [f"_{flow.id}"], 1
     pace = sum(len(groups[name].agents) for name in lists) / LOOKS_A_SECOND
     times = flow.ring, flow.cooldown, flow.max_wait, fallback.limit or 0
-    return _join(FlowEntry(*times, int(flow.has_room), pace, in_turn, "+".join(lists)))
-
-
-def _list(group: GroupPlan, plan: Plan, targets: Mapping[str, Target]) -> Entries:
-    yield f"list/{group.id}", str(len(group.agents))
-    for position, name in enumerate(group.agents):
-        agent, target = plan.agents[name], targets[name]
-        entry = AgentEntry(
-            name,
-            target.step,
-            target.dial,
-            target.options,
-            agent.ring or group.ring or 0,
-            agent.capacity,
-            int(agent.unwatched),
-            int(target.counted),
-            "&".join(device.name for device in agent.devices),
-        )
-        yield f"list/{group.id}/{position}", _join(entry)
+    dialling = hooks.hears, hooks.music, hooks.options(confirm=False), hooks.options(confirm=True)
+    return _join(FlowEntry(*times, int(flow.has_room), pace, in_turn, len(lists), "+".join(lists), *dialling))
 
 
 def digest(listed: Mapping[str, str]) -> str:

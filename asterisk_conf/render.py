@@ -12,13 +12,17 @@ EXTENSIONS = "callwheel_extensions.conf"
 MANAGER = "callwheel_manager.conf"
 
 EVENTS = (
+    "AttendedTransfer",
+    "BlindTransfer",
     "BridgeEnter",
+    "DTMFEnd",
     "DeviceStateChange",
     "DialBegin",
     "DialEnd",
     "ExtensionStatus",
     "FullyBooted",
     "Hangup",
+    "HangupRequest",
     "UserEvent",
 )
 """All that the router listens to: about 12 of the 80 events of a call."""
@@ -35,7 +39,7 @@ class Wiring:
     permit: Sequence[str]
     """The addresses that the router logs in from. Empty if they are not known."""
     codes: Mapping[str, str]
-    """The feature code for each of on, off and toggle."""
+    """The feature code of each action."""
     remote: bool
     """Whether a router is beyond loopback, and so wants the AGI secret."""
 
@@ -64,8 +68,23 @@ def templates(package: str) -> Environment:
 
 
 def render(wiring: Wiring, entries: Mapping[str, str]) -> dict[str, str]:
+    return _render(wiring, entries, version_of(wiring))
+
+
+def version_of(wiring: Wiring) -> str:
+    return directory.digest({EXTENSIONS: _render(wiring, {}, "")[EXTENSIONS]})
+
+
+def _render(wiring: Wiring, entries: Mapping[str, str], version: str) -> dict[str, str]:
     load_template = templates(__package__).get_template
-    names = {"wiring": wiring, "channel": channel, "directory": directory, "events": EVENTS, "entries": entries}
+    names = {
+        "wiring": wiring,
+        "channel": channel,
+        "directory": directory,
+        "events": EVENTS,
+        "entries": entries,
+        "version": version,
+    }
     return {
         EXTENSIONS: load_template("extensions.conf.j2").render(names),
         MANAGER: load_template("manager.conf.j2").render(names),

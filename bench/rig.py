@@ -89,7 +89,6 @@ async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
         file = folder / "callwheel.yaml"
         file.write_text(json.dumps(site))
         files = asterisk_files("pbx", find("22"), layout) | render(load(file).wiring, {})
-        files["modules.conf"] += "load = app_queue.so\n"
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
         files["queues.conf"] = QUEUE.format(ring=ring) + "".join(f"member = PJSIP/{name}\n" for name in names)

@@ -176,7 +176,7 @@ def backup(destination: str) -> None:
 @main.group()
 @config_option
 def agent() -> None:
-    """Switch an agent ON or OFF."""
+    """Switch an agent ON or OFF, or change their wrap-up."""
 
 
 def _agent_ids(context: click.Context, _argument: click.Parameter, typed: str) -> list[str]:
@@ -187,17 +187,69 @@ def _agent_ids(context: click.Context, _argument: click.Parameter, typed: str) -
     return [agent["id"] for agent in agents if agent["id"].startswith(typed)]
 
 
-def _add_switch(word: str, summary: str) -> None:
-    @agent.command(word, help=summary)
-    @config_option
-    @click.argument("name", metavar="ID", shell_complete=_agent_ids)
-    def switch(name: str) -> None:
-        notes = control.ask(config_file(), "switch", agent=name, on=word == "on")["notes"]
-        click.echo("\n".join([f"{name} is {word.upper()}.", *notes]))
+agent_argument = click.argument("name", metavar="ID", shell_complete=_agent_ids)
 
 
-_add_switch("on", "Let the agent take calls.")
-_add_switch("off", "Offer the agent no more calls. A call in progress goes on.")
+def _switch(name: str, on: bool, reason: str = "") -> None:
+    notes = control.ask(config_file(), "switch", agent=name, on=on, reason=reason)["notes"]
+    click.echo("\n".join([f"{name} is {'ON' if on else 'OFF'}.", *notes]))
+
+
+@agent.command()
+@config_option
+@agent_argument
+def on(name: str) -> None:
+    """Let the agent take calls."""
+    _switch(name, on=True)
+
+
+@agent.command()
+@config_option
+@agent_argument
+@click.option("--reason", default="", help="Why, such as lunch. It is shown in status and queue_log.")
+def off(name: str, reason: str) -> None:
+    """Offer the agent no more calls. A call in progress goes on."""
+    _switch(name, on=False, reason=reason)
+
+
+@agent.command()
+@config_option
+@agent_argument
+@click.option("--extend", metavar="DURATION", help="Make it longer by so much, such as 30s.")
+def wrapup(name: str, extend: str | None) -> None:
+    """End the agent's wrap-up, or extend it."""
+    control.ask(config_file(), "wrapup", agent=name, extend=extend)
+    click.echo(f"{name}'s wrap-up is {f'{extend} longer' if extend else 'over'}.")
+
+
+@main.command("import-queues")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--rules",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="[default: queuerules.conf beside FILE]",
+)
+@click.option(
+    "--members",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Saved output of `queue show`, for dynamic members.",
+)
+@config_option
+def import_queues(file: Path, rules: Path | None, members: Path | None) -> None:
+    """Print a Callwheel file that does what a queues.conf does, with comments on all that differs."""
+    from callwheel.importing import import_queues
+
+    click.echo(import_queues(file, rules, members), nl=False)
+
+
+@main.command()
+@config_option
+@click.option("--language", default="en", show_default=True, help="Whose sounds to look for.")
+def doctor(language: str) -> None:
+    """Check a live PBX, and say how to mend each fault. Exit 0 means ready."""
+    from callwheel.doctor import examine
+
+    examine(config_file(), language)
 
 
 @main.command()

@@ -1,11 +1,11 @@
-"""One line in the log for each call."""
+"""One line in the log for each call, and for each switch."""
 
 import asyncio
 from collections import defaultdict
 
 import structlog
 
-from engine.commands import CallRecord, OfferRecord, Record
+from engine.commands import CallRecord, Entered, OfferRecord, Record, SwitchRecord
 from engine.reasons import in_words
 
 log = structlog.get_logger()
@@ -19,9 +19,11 @@ class CallJournal:
         self._offers: defaultdict[str, list[OfferRecord]] = defaultdict(list)
         self._ended: list[CallRecord] = []
 
-    def note(self, record: Record) -> None:
+    def note(self, record: Record | Entered) -> None:
         if isinstance(record, OfferRecord) and record.outcome:
             self._offers[record.id.call].append(record)
+        elif isinstance(record, SwitchRecord):
+            log.info("agent switched", agent=record.agent, to="ON" if record.is_on else "OFF", reason=record.reason)
         elif isinstance(record, CallRecord) and record.result:
             if not self._ended:
                 asyncio.get_running_loop().call_later(SUMMARISE_AFTER, self.flush)
@@ -32,7 +34,7 @@ class CallJournal:
         for call in ended:
             offers = self._offers.pop(call.id, [])
             ended_at = call.ended_at or call.arrived_at
-            talked = call.answered_at and call.agent and offers
+            talk = next((offer for offer in offers if offer.answered_at), None)
             log.info(
                 "call",
                 call=call.id,
@@ -45,6 +47,6 @@ class CallJournal:
                 wait=round((call.answered_at or ended_at) - call.arrived_at, 3),
                 talk=round(ended_at - (call.answered_at or ended_at), 3),
                 rung=[f"{offer.id.agent}:{offer.outcome}" for offer in offers],
-                why=in_words(offers[-1].reason if talked else call.reason),
+                why=in_words(talk.reason if talk else call.reason),
                 uniqueid=call.origin.uniqueid,
             )

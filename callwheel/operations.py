@@ -9,17 +9,23 @@ from pathlib import Path
 import structlog
 
 from callwheel import config, status
+from callwheel.callbacks import Callbacks
 from callwheel.config.mistakes import suggest
 from callwheel.config.site import Site
+from callwheel.config.values import duration
 from callwheel.pbx import Pbx
 from callwheel.problem import Problem
+from callwheel.queue_log import QueueLog
 from callwheel.router import Router
 from callwheel.store.database import StoreError
-from callwheel.store.rows import SwitchRecord
 from callwheel.store.store import Store
-from engine.events import TimePassed
+from engine.commands import SwitchRecord
+from engine.events import Switched, TimePassed, WrapupChanged
+from engine.words import Rest
 
 log = structlog.get_logger()
+
+LONGEST_REASON = 80
 
 
 def load_apart(path: Path) -> Site:
@@ -34,7 +40,11 @@ def load_apart(path: Path) -> Site:
 
 
 class Operations:
-    def __init__(self, path: Path, router: Router, pbx: Pbx, store: Store) -> None:
+    def __init__(
+        self, path: Path, router: Router, pbx: Pbx, store: Store, callbacks: Callbacks, queue_log: QueueLog
+    ) -> None:
+        self._callbacks = callbacks
+        self._queue_log = queue_log
         self._path = path
         self._router = router
         self._pbx = pbx
@@ -54,32 +64,57 @@ class Operations:
         return {
             "ready": self.trouble is None,
             "pbx": [link],
-            "warnings": [self._store.trouble] if self._store.trouble else [],
+            "warnings": list(filter(None, (self._store.trouble, self._queue_log.trouble))),
             "agents": status.agents(floor, site.names),
             "groups": status.groups(floor),
             "flows": status.flows(floor),
             "waiting": status.waiting(floor),
+            "callbacks": [status.callback(request, floor.now) for request in self._callbacks.pending],
         }
 
-    async def switch(self, agent: str, on: bool) -> list[str]:
+    async def switch(self, agent: str, on: bool, reason: str = "") -> list[str]:
         """Committed first: a switch that was acknowledged survives anything. Returns any caveat."""
-        known = self._router.site.plan.agents
-        if agent not in known:
-            numbered = [name for name, plan in known.items() if plan.number == agent]
-            hint = f"did you mean {numbered[0]}?" if numbered else suggest(agent, known)
-            raise Problem(f"there is no agent with the id {agent}; {hint}")
+        self._check_known(agent)
+        if not reason.isprintable() or len(reason) > LONGEST_REASON:
+            raise Problem(f"a reason is one line of up to {LONGEST_REASON} characters")
         async with self._switching:
             try:
-                await self._store.commit(SwitchRecord(agent, on))
+                await self._store.commit(SwitchRecord(agent, on, reason))
             except StoreError as error:
                 raise Problem(f"{agent} was not switched, because {error}") from None
-            self._pbx.switches.flip(agent, on)
-        mirrored = await self._pbx.mirror(agent)
+            self._router.tell(Switched(agent, on, reason))
+        mirrored = await self._pbx.mirrored()
         with suppress(StoreError):
             await self._store.commit()
         return (
             [] if mirrored else ["The PBX cannot be told now, so its plain hunt goes by the old switch until it can."]
         )
+
+    def _check_known(self, agent: str) -> None:
+        known = self._router.site.plan.agents
+        if agent not in known:
+            numbered = [name for name, plan in known.items() if plan.number == agent]
+            hint = f"did you mean {numbered[0]}?" if numbered else suggest(agent, known)
+            raise Problem(f"there is no agent with the id {agent}; {hint}")
+
+    async def wrapup(self, agent: str, extend: str | None) -> None:
+        """End it, or extend it by a duration."""
+        self._check_known(agent)
+        try:
+            longer_by = None if extend is None else duration(extend)
+        except ValueError as error:
+            raise Problem(str(error)) from None
+        self._router.tell(TimePassed())
+        if self._router.engine.floor.agents[agent].rest is not Rest.WRAPUP:
+            raise Problem(f"{agent} is not in wrap-up")
+        self._router.tell(WrapupChanged(agent, longer_by))
+        await self.flush()
+
+    async def recheck(self) -> str | None:
+        """Have Asterisk connect to the AGI port now. Returns what is wrong, if anything is."""
+        self._pbx.publisher.doubt()
+        await self._pbx.publisher.caught_up()
+        return self.trouble
 
     async def flush(self) -> Path:
         """Bring the store up to date if it can be: a backup matters most when the disk is in trouble."""

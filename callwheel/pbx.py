@@ -1,6 +1,6 @@
 """The router's side of one PBX: calls are let in only while its AMI link is in step."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
@@ -14,7 +14,8 @@ from callwheel.publisher import Publisher
 from callwheel.router import Router
 from callwheel.spelling import spell
 from callwheel.switchboard import Switchboard
-from engine.events import CallerLeft, CallReturned, Claim, Event, OfferDialled
+from engine.commands import Entered, Record, SwitchRecord
+from engine.events import CallerLeft, CallReturned, Claim, Event, OfferDialled, Switched, WrapupChanged
 
 
 class Pbx:
@@ -26,6 +27,7 @@ class Pbx:
         self.bridge = Bridge(router.site.login, self, self._in_step, self._out_of_step)
         self._gate: Gate | None = None
         self.publisher = Publisher(self.bridge, lambda: router.site)
+        self.pressed: Callable[[str, str], None] = lambda _call, _key: None
         self.bypassed = self.publisher.doubt
         self.directory_wanted = self.publisher.write_through
         # Merely looking ends a link that has gone stale, which the engine must not act ahead of.
@@ -81,10 +83,29 @@ class Pbx:
         same_machine = ours == its or is_loopback(its)
         return peer in (its, *self._router.site.pbx_addresses) or (same_machine and peer in (local, "127.0.0.1"))
 
-    async def mirror(self, agent: str) -> bool:
-        """Whether the PBX has the agent's switch now. If not, it will at the next resync."""
+    def stop_playback(self, channel: str) -> None:
         if session := self.bridge.session:
-            session.mirror.show(agent)
+            session.link.ask("ControlPlayback", Channel=channel, Control="stop")
+
+    def set_timeout(self, channel: str, seconds: float) -> None:
+        if session := self.bridge.session:
+            session.link.ask("AbsoluteTimeout", Channel=channel, Timeout=f"{seconds:.3f}")
+
+    def agent_asked(self, agent: str, wish: str) -> None:
+        site = self._router.site
+        if plan := site.plan.agents.get(agent):
+            if wish.isdecimal():
+                self._router.tell(Switched(agent, False, site.reasons.get(wish, wish)))
+            else:
+                self._router.tell(WrapupChanged(agent, plan.wrapup if wish == "extend_wrapup" else None))
+
+    def note(self, news: Record | Entered) -> None:
+        if isinstance(news, SwitchRecord) and (session := self.bridge.session):
+            session.mirror.show(news.agent)
+
+    async def mirrored(self) -> bool:
+        """Whether the PBX has every switch now. If not, it will at the next resync."""
+        if session := self.bridge.session:
             with suppress(LinkError):
                 return bool(await session.link.ask("Ping"))
         return False

@@ -10,6 +10,7 @@ from agi import publishing
 from agi.session import Session as AgiSession
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError, Refused
+from ami_bridge.probe import call_dialplan
 from ami_bridge.session import Session
 from callwheel.config.site import Site
 
@@ -71,7 +72,7 @@ class Publisher:
 
     async def _try(self, session: Session) -> str | None:
         try:
-            await session.call_dialplan("s")
+            await call_dialplan(session.link, "s")
             await asyncio.wait_for(self._published.wait(), PUBLISH_WAIT)
         except Refused as refusal:
             return f"include callwheel_extensions.conf in extensions.conf, and reload the dialplan ({refusal})"

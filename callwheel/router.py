@@ -4,47 +4,54 @@ import asyncio
 from collections.abc import Callable
 
 from agi.request import Request
-from asterisk_conf.channel import Target
 from callwheel.clock import Clock
 from callwheel.config.site import Site
-from engine.commands import Finish, Hold, Record, Ring
-from engine.core import Engine, Saved
+from engine.commands import Entered, Finish, Hold, Record, Ring
+from engine.core import Engine
 from engine.events import Event, Replanned, RequestsDropped, TimePassed
 from engine.plan import NEVER
+from engine.restoring import Saved
 
 TIMER_GRAIN = 0.001
 """The event loop rounds its timers to this, and one that fired early would only have to be set again."""
 
 
 class Router:
-    def __init__(self, site: Site, saved: Saved, keep: Callable[[Record], None]) -> None:
+    def __init__(self, site: Site, saved: Saved) -> None:
         self.site = site
         self.now = Clock()
         self.check_link: Callable[[], object] = lambda: None
         self.engine = Engine(site.plan, self.now(), saved)
-        self._targets: dict[str, Target] = dict(site.targets)
-        """Deleted agents stay, since an offer may be made to one just as the new file is taken up."""
-        self._keep = keep
-        self._requests: dict[str, Request] = {}
+        self.listeners: list[Callable[[Record | Entered], None]] = []
+        self.seat: Callable[[Request, Hold], None] = lambda _request, _hold: None
+        # What a reload deletes stays in these, for the calls that outlast it.
+        self.flows = dict(site.flows)
+        self._hooks = dict(site.hooks)
+        self._targets = dict(site.targets)
+        self.requests: dict[str, Request] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = NEVER
 
     def tell(self, event: Event) -> None:
         self.check_link()
+        news = []
         for command in self.engine.handle(event, self.now()):
             if not isinstance(command, Ring | Hold | Finish):
-                self._keep(command)
-            elif request := self._requests.get(command.call):
+                news.append(command)
+            elif request := self.requests.get(command.call):
                 self._answer(request, command)
+        for listener in self.listeners:
+            for item in news:
+                listener(item)
         self._set_timer()
 
     def ask(self, request: Request) -> None:
         call = request.asked.claim.call
-        if earlier := self._requests.get(call):
+        if earlier := self.requests.get(call):
             earlier.close()
         request.on_dropped = self._dropped
         request.on_acknowledged = self._forget
-        self._requests[call] = request
+        self.requests[call] = request
         self.tell(request.asked)
 
     def ask_in_turn(self, requests: list[Request]) -> None:
@@ -53,23 +60,28 @@ class Router:
 
     def let_go(self) -> None:
         """Leave every call that is asking to the dialplan."""
-        calls = tuple(self._requests)
-        for request in list(self._requests.values()):
+        calls = tuple(self.requests)
+        for request in list(self.requests.values()):
             self._forget(request)  # All of them first, or one's agent would be offered to the next.
             request.close()
         self.tell(RequestsDropped(calls))
 
     def replan(self, site: Site) -> None:
         self.site = site
-        self._targets.update(site.targets)
+        self.flows |= site.flows
+        self._hooks |= site.hooks
+        self._targets |= site.targets
         self.tell(Replanned(site.plan))
 
     def _answer(self, request: Request, answer: Ring | Hold | Finish) -> None:
         match answer:
             case Ring():
-                request.ring(answer, self._targets[answer.offer.agent])
+                target = self._targets[answer.offers[0].agent] if len(answer.offers) == 1 else None
+                request.ring(answer, target, self._hooks[answer.ticket.flow])
             case Hold():
-                request.hold(answer)
+                # The engine may have gone on to ring or end the call in the same breath.
+                if request.hold(answer, self._hooks[answer.ticket.flow]) and answer.call in self.engine.floor.calls:
+                    self.seat(request, answer)
             case Finish() if answer.result.returns:
                 request.finish(answer)
             case Finish():
@@ -78,7 +90,7 @@ class Router:
 
     def _forget(self, request: Request) -> None:
         request.on_dropped = request.on_acknowledged = None
-        del self._requests[request.asked.claim.call]
+        del self.requests[request.asked.claim.call]
 
     def _dropped(self, request: Request) -> None:
         self._forget(request)

@@ -16,19 +16,21 @@ from aiohttp import web
 
 from agi.server import listen
 from callwheel import config, control, systemd
+from callwheel.callbacks import Callbacks
 from callwheel.config.site import Site
 from callwheel.config.values import Address
 from callwheel.journal import CallJournal
 from callwheel.logs import logging_to_stderr
+from callwheel.lounge import Lounge
 from callwheel.operations import Operations
 from callwheel.pbx import Pbx
 from callwheel.problem import Problem
+from callwheel.queue_log import QueueLog
 from callwheel.router import Router
 from callwheel.store.database import Database
 from callwheel.store.store import Store
 from callwheel.switchboard import Switchboard
 from callwheel.web import control_app, health_app
-from engine.commands import Record
 from engine.events import TimePassed
 
 log = structlog.get_logger()
@@ -51,14 +53,14 @@ def serve(path: Path) -> None:
 async def _run(path: Path, site: Site, database: Database, commands: socket.socket) -> None:
     store, journal = Store(database), CallJournal()
 
-    def keep(record: Record) -> None:
-        store.keep(record)
-        journal.note(record)
-
-    saved, confirmations = database.read()
-    router = Router(site, saved, keep)
-    pbx = Pbx(router, Switchboard(router.engine.floor.off, confirmations, store, router.tell, router.now))
-    operations = Operations(path, router, pbx, store)
+    contents = database.read()
+    router = Router(site, contents.saved)
+    pbx = Pbx(router, Switchboard(router.engine.floor.off, contents.confirmations, store, router.tell, router.now))
+    callbacks, queue_log = Callbacks(router, pbx.bridge, store, contents.callbacks), QueueLog(router, pbx.bridge)
+    lounge = Lounge(router, callbacks)
+    router.seat, pbx.pressed = lounge.seat, lounge.pressed
+    router.listeners = [store.keep, pbx.note, journal.note, queue_log.note]
+    operations = Operations(path, router, pbx, store, callbacks, queue_log)
     router.tell(TimePassed())
     gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
 
@@ -75,6 +77,8 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
         log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
 
         jobs = (
+            callbacks.run(),
+            queue_log.run(),
             store.run(),
             store.prune(lambda: router.now() - router.site.retention),
             pbx.bridge.run(),
@@ -90,6 +94,8 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
             await stop.wait()
             systemd.notify("STOPPING=1")
             loop.add_signal_handler(signal.SIGHUP, lambda: None)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(queue_log.flush(), 1)
             for task in tasks:
                 task.cancel()
     log.info("router stopped")

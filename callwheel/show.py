@@ -49,7 +49,7 @@ def status(data: dict[str, Any]) -> str:
             one["id"],
             one["name"],
             one["number"],
-            "ON" if one["on"] else "OFF",
+            "ON" if one["on"] else f"OFF {one['reason']}".rstrip(),
             one["state"],
             " ".join(one["groups"]),
         )
@@ -81,6 +81,7 @@ def status(data: dict[str, Any]) -> str:
         )
         for one in data["waiting"]
     ]
+    callbacks = [(one["caller"], one["flow"], one["attempts"], f"{one['waited']:.0f}s") for one in data["callbacks"]]
     return "\n\n".join(
         [
             "\n".join(links + [f"Warning: {warning}" for warning in data["warnings"]]),
@@ -88,5 +89,6 @@ def status(data: dict[str, Any]) -> str:
             table(("GROUP", "STRATEGY", "AGENTS", "PRESENT", "FREE", "WAITING"), groups),
             table(("FLOW", "DISTRIBUTION", "GROUP", "THIS HOUR", "TARGET", "MARK"), stakes),
             table(("WAITING", "NAME", "FLOW", "FOR", "WAITED"), waiting) if waiting else "Nobody is waiting.",
+            *([table(("CALLBACK", "FLOW", "ATTEMPTS", "WAITED"), callbacks)] if callbacks else []),
         ]
     )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from callwheel.store.rows import CallbackRecord
 from engine.floor import Floor
 from engine.model import Agent, Call, Flow
 from engine.plan import Distribution
@@ -33,7 +34,8 @@ def agents(floor: Floor, names: Mapping[str, str]) -> list[Data]:
             "on": name not in floor.off,
             "state": state_of(agent := floor.agents[name], name not in floor.off),
             "calls": [offer.id.call for offer in agent.offers],
-            "groups": list(agent.memberships),
+            "groups": list(agent.groups),
+            "reason": floor.off[name].reason if name in floor.off else "",
         }
         for name, plan in floor.plan.agents.items()
     ]
@@ -53,7 +55,20 @@ def _waiting_call(call: Call, now: float) -> Data:
         "flow": call.flow.plan.id,
         "group": call.group,
         "sticky_agent": call.awaits.plan.id if call.awaits else None,
+        "priority": -call.turn[0],
+        "callback": call.callback,
         "waited": round(now - call.arrived, 3),
+    }
+
+
+def callback(request: CallbackRecord, now: float) -> Data:
+    waited = round(now - request.requested_at, 3)
+    return {
+        "id": request.id,
+        "flow": request.flow,
+        "caller": request.caller,
+        "attempts": request.attempts,
+        "waited": waited,
     }
 
 
@@ -64,8 +79,8 @@ def groups(floor: Floor) -> list[Data]:
             "strategy": group.plan.strategy,
             "agents": len(group.plan.agents),
             "present": group.present,
-            "free": len(group.strategy.free),
-            "waiting": len(group.line),
+            "free": sum(len(pool.strategy.free) for pool in group.pools[()]),
+            "waiting": sum(len(pools[0].line) for pools in group.pools.values()),
         }
         for name, group in floor.groups.items()
     ]

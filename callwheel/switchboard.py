@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Container, Iterable
 
-import structlog
-
-from callwheel.store.rows import ConfirmationRecord, SwitchRecord
+from callwheel.store.rows import ConfirmationRecord
 from callwheel.store.store import Store
 from engine.events import Switched
-
-log = structlog.get_logger()
 
 
 class Switchboard:
@@ -31,10 +27,8 @@ class Switchboard:
         return agent not in self._off
 
     def flip(self, agent: str, on: bool) -> None:
-        self._store.keep(SwitchRecord(agent, on))
         if on != self.is_on(agent):
             self._tell(Switched(agent, on))
-            log.info("agent switched", agent=agent, to="ON" if on else "OFF")
 
     def confirmed(self, pbx: str, agent: str) -> bool | None:
         record = self._confirmed.get((pbx, agent))

@@ -38,9 +38,18 @@ def control_app(operations: Operations) -> web.Application:
     async def reload(_: web.Request) -> web.Response:
         return web.json_response({"notes": await operations.reload()})
 
+    async def wrapup(request: web.Request) -> web.Response:
+        await operations.wrapup(**await request.json())
+        return web.json_response({})
+
+    async def recheck(_: web.Request) -> web.Response:
+        return web.json_response({"trouble": await operations.recheck()})
+
     async def flush(_: web.Request) -> web.Response:
         return web.json_response({"store": str(await operations.flush())})
 
     app = web.Application(middlewares=[problems_as_text])
-    app.add_routes(web.post(f"/{handler.__name__}", handler) for handler in (status, switch, reload, flush))
+    app.add_routes(
+        web.post(f"/{handler.__name__}", handler) for handler in (status, switch, reload, wrapup, recheck, flush)
+    )
     return app

@@ -11,7 +11,7 @@ from engine.words import Outcome, Rest, Result
 @dataclass(frozen=True, slots=True)
 class Ring:
     call: str
-    offer: OfferId
+    offers: list[OfferId]
     group: str
     seconds: float
     ticket: Ticket
@@ -23,6 +23,8 @@ class Hold:
     call: str
     ticket: Ticket
     reason: Reason
+    first: bool = False
+    """Whether the call has not waited before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,7 @@ class Finish:
     call: str
     result: Result
     reason: Reason
+    key: str = ""
 
 
 class CallRecord(NamedTuple):
@@ -41,6 +44,9 @@ class CallRecord(NamedTuple):
     group: str | None
     arrived_at: float
     rings: int = 0
+    first_position: int = 0
+    last_position: int | None = None
+    key: str | None = None
     agent: str | None = None
     answered_at: float | None = None
     ended_at: float | None = None
@@ -56,6 +62,34 @@ class OfferRecord(NamedTuple):
     answered_at: float | None = None
     ended_at: float | None = None
     outcome: Outcome | None = None
+    ending: str | None = None
+    leg: str | None = None
+    """Only in the record that is made as the talk begins."""
+
+
+class Entered(NamedTuple):
+    """Said once of each call that is let in, however many routers it meets."""
+
+    call: CallRecord
+
+
+class SwitchRecord(NamedTuple):
+    agent: str
+    is_on: bool
+    reason: str = ""
+    until: float | None = None
+    """When they turn ON again by themselves."""
+
+
+class TallyRecord(NamedTuple):
+    agent: str
+    day: int = 0
+    calls: int = 0
+    talk: float = 0
+    last_at: float = 0
+    """When their latest talk or missed ring ended."""
+    misses: int = 0
+    """In a row."""
 
 
 class MarkRecord(NamedTuple):
@@ -91,5 +125,15 @@ class RestRecord(NamedTuple):
 
 
 Answer = Ring | Hold | Finish
-Record = CallRecord | OfferRecord | MarkRecord | CountRecord | StickyRecord | StickyExpired | RestRecord
-Command = Answer | Record
+Record = (
+    CallRecord
+    | OfferRecord
+    | MarkRecord
+    | CountRecord
+    | StickyRecord
+    | StickyExpired
+    | RestRecord
+    | SwitchRecord
+    | TallyRecord
+)
+Command = Answer | Record | Entered

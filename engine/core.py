@@ -1,39 +1,22 @@
 """The engine: told an event and the time, it returns commands and names its next deadline."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import assert_never
 
-from engine import events, waiting
+from engine import events, waiting, workload
 from engine.commands import (
-    CallRecord,
     Command,
-    CountRecord,
-    MarkRecord,
-    OfferRecord,
-    RestRecord,
-    StickyRecord,
+    SwitchRecord,
 )
 from engine.dispatch import Dispatcher
-from engine.events import Claim, OfferId, Ticket
+from engine.events import Claim, OfferId
 from engine.floor import Floor
 from engine.ledger import Ledger
 from engine.model import Call, Offer
 from engine.plan import Plan
 from engine.reasons import Rule, because
+from engine.restoring import Saved, restore
 from engine.routing import Routing
-from engine.words import CallState, Outcome, Result, Stage
-
-
-@dataclass(frozen=True)
-class Saved:
-    """What an earlier engine left on record. Calls and offers are those that had not ended."""
-
-    off: Iterable[str] = ()
-    memory: Iterable[MarkRecord | CountRecord | StickyRecord] = ()
-    rests: Iterable[RestRecord] = ()
-    calls: Iterable[CallRecord] = ()
-    offers: Iterable[OfferRecord] = ()
+from engine.words import CallState, Outcome, Result
 
 
 class Engine:
@@ -44,7 +27,7 @@ class Engine:
         self._dispatcher = Dispatcher(self.floor, self._routing)
         self._dispatcher.replan(plan)
         if saved:
-            self._restore(saved)
+            restore(self.floor, self._ledger, saved)
         self._dispatcher.settle()
 
     @property
@@ -55,7 +38,7 @@ class Engine:
     def turn_of(self, claim: Claim, now: float) -> tuple[int, float]:
         """Where a call that is about to ask would stand in a line."""
         flow, arrived = self._ledger.place_of(claim, now)
-        return -flow.plan.priority if flow else 0, arrived
+        return -flow.plan.priority_of(claim.origin.identity, claim.origin.priority) if flow else 0, arrived
 
     def handle(self, event: events.Event, now: float) -> list[Command]:
         floor = self.floor
@@ -75,12 +58,12 @@ class Engine:
                 self._asked(claim, outcome)
             case events.OfferDialled(claim):
                 self._dialled(claim)
-            case events.OfferAnswered(offer_id):
-                if (offer := self._live(offer_id)) and offer.answered_at is None:
-                    self._ledger.begin_talk(offer)
-            case events.OfferEnded(offer_id, outcome):
+            case events.OfferAnswered(offer_id, leg):
                 if offer := self._live(offer_id):
-                    self._ledger.end_offer(offer, outcome)
+                    self._ledger.begin_talk(offer, leg)
+            case events.OfferEnded(offer_id, outcome, ending):
+                if offer := self._live(offer_id):
+                    self._ledger.end_offer(offer, outcome, ending)
             case events.CallerLeft(name, result):
                 if call := floor.calls.get(name):
                     self._ledger.caller_left(call, result)
@@ -92,8 +75,13 @@ class Engine:
                     self._dropped(call)
             case events.Surveyed():
                 self._surveyed(event)
-            case events.Switched(agent, on):
-                floor.switch(agent, on)
+            case events.KeyChosen(name, key, result):
+                if call := floor.calls.get(name):
+                    self._key_chosen(call, key, result)
+            case events.Switched(name, on, reason):
+                floor.switch(SwitchRecord(name, on, reason))
+            case events.WrapupChanged(name, longer_by):
+                workload.change_wrapup(floor, floor.agent(name), longer_by)
             case events.Replanned(plan):
                 self._dispatcher.replan(plan)
             case events.TimePassed():
@@ -103,7 +91,7 @@ class Engine:
 
     def _live(self, offer_id: OfferId) -> Offer | None:
         call = self.floor.calls.get(offer_id.call)
-        return call.offer if call and call.offer and call.offer.id == offer_id else None
+        return next((offer for offer in call.offers if offer.id == offer_id), None) if call else None
 
     def _asked(self, claim: Claim, outcome: Outcome) -> None:
         """A call that asks is alive, even if it was taken for abandoned when its channel was replaced."""
@@ -117,13 +105,15 @@ class Engine:
             return
         waiting.leave(self.floor, call)
         call.left = None
-        if offer := call.offer:
-            # Asterisk may have bridged them for an instant, but the dialplan says that it was no talk.
-            offer.answered_at = None
-            self._ledger.end_offer(offer, outcome if offer.id == claim.offer else self._unheard(offer))
+        if call.talk:  # Asterisk bridged them for an instant, but the dialplan says that it was no talk.
+            call.talk.answered_at, call.talk = None, None
+            call.take_turn()
+        for offer in list(call.offers):
+            self._ledger.end_offer(offer, outcome if offer.id in claim.offers else self._unheard(offer))
         if claim.rings > call.rings:
             call.rings = claim.rings
-            call.note_rung(claim.agent)
+            for agent in claim.agents:
+                call.note_rung(agent)
         self._dispatcher.settle()
         self._routing.route(call)
 
@@ -132,16 +122,19 @@ class Engine:
         if ended and ended.result is not Result.LOST:
             return
         call = self._ledger.take_up(claim)
-        if call is None or claim.rings <= call.rings:
+        if (
+            call is None
+            or claim.rings <= call.rings
+            or call.talk
+            or any(one.id.ring > claim.rings for one in call.offers)
+        ):
             return
-        offer = call.offer
-        if offer and offer.id != claim.offer:
-            if offer.id.ring > claim.rings or offer.answered_at is not None:
-                return
-            call.left = None
+        superseded = [offer for offer in call.offers if offer.id not in claim.offers]
+        for offer_id in claim.offers:
+            unseen = because(Rule.UNSEEN, offer_id.agent)
+            (self._live(offer_id) or self._ledger.begin_offer(call, offer_id, None, unseen)).dialled = True
+        for offer in superseded:
             self._ledger.end_offer(offer, self._unheard(offer))
-        offer = call.offer or self._ledger.begin_offer(call, claim.offer, None, because(Rule.UNSEEN, claim.agent))
-        offer.dialled = True
 
     @staticmethod
     def _unheard(offer: Offer) -> Outcome:
@@ -150,45 +143,25 @@ class Engine:
 
     def _dropped(self, call: Call) -> None:
         waiting.leave(self.floor, call)
-        if call.offer and not call.offer.dialled:
-            self._ledger.end_offer(call.offer, Outcome.WITHDRAWN)
+        for offer in [offer for offer in call.offers if not offer.dialled]:
+            self._ledger.end_offer(offer, Outcome.WITHDRAWN)
+
+    def _key_chosen(self, call: Call, key: str, result: Result) -> None:
+        if call.state is CallState.WAITING:
+            call.key = key
+            self._ledger.finish(
+                call, result, because(Rule.KEY, key) if result is Result.KEY else because(Rule.CALLBACK)
+            )
+        elif result is Result.KEY and call.waited and call.talk is None:
+            call.key = key
 
     def _surveyed(self, survey: events.Surveyed) -> None:
         for call in list(self.floor.calls.values()):
-            if call.origin.pbx != survey.pbx or call.state is CallState.WAITING:
-                continue
-            if call.heard_at >= survey.since or (call.offer and call.offer.id in survey.offers):
+            if call.origin.pbx != survey.pbx or call.state is CallState.WAITING or call.heard_at >= survey.since:
                 continue
             if call.id not in survey.calls:
                 call.left = call.left or Result.LOST
-            if call.offer:
-                self._ledger.end_offer(call.offer, self._unheard(call.offer))
-            elif call.left:
+            if call.left and not call.offers:
                 self._ledger.caller_left(call, call.left)
-
-    def _restore(self, saved: Saved) -> None:
-        """Open calls and offers come back as they were, until a survey shows which are still there."""
-        floor, ledger = self.floor, self._ledger
-        for name in saved.off:
-            floor.switch(name, on=False)
-        for record in saved.memory:
-            floor.memory.keep(record)
-        for name, rest, until in saved.rests:
-            ledger.rest(floor.agent(name), rest, until)
-            floor.refresh(floor.agent(name))
-        orphans: list[Command] = []
-        for was in saved.calls:
-            ticket = Ticket(was.flow or "", was.group, was.arrived_at, Stage.NEW, was.group is not None, ())
-            if call := ledger.take_up(Claim(was.id, was.origin, ticket=ticket)):
-                call.rings, call.ticketed, call.heard_at = was.rings, False, was.arrived_at
-            else:
-                reason = because(Rule.VANISHED)
-                orphans.append(was._replace(ended_at=floor.now, result=Result.LOST, reason=reason))
-        for made in saved.offers:
-            if (call := floor.calls.get(made.id.call)) and call.offer is None:
-                offer = ledger.begin_offer(call, made.id, made.group, made.reason)
-                offer.offered_at, offer.answered_at, offer.dialled = made.offered_at, made.answered_at, True
-                call.heard_at = made.offered_at
-            else:
-                orphans.append(made._replace(ended_at=floor.now, outcome=Outcome.LOST))
-        floor.out = orphans
+            for offer in [offer for offer in call.offers if offer.id not in survey.offers]:
+                self._ledger.end_offer(offer, self._unheard(offer))

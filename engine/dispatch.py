@@ -1,34 +1,29 @@
 """What follows by itself from a change or from time passing: above all, freed agents meet waiting calls."""
 
-from engine import waiting
-from engine.floor import Floor
+from engine import waiting, workload
+from engine.commands import SwitchRecord
+from engine.floor import Floor, Subject
 from engine.layout import lay_out
 from engine.memory import Memory
-from engine.model import Agent, Call, Flow, Turn
+from engine.model import Agent, Call, Flow, Group, Pool, Turn
 from engine.plan import Plan
 from engine.routing import Routing
 from engine.words import CallState
-
-STICKY_SWEEP = 60
-"""Seconds between two sweeps for expired sticky callers."""
 
 
 class Dispatcher:
     def __init__(self, floor: Floor, routing: Routing) -> None:
         self._floor = floor
         self._routing = routing
-        floor.agenda.set(floor.memory, floor.now + STICKY_SWEEP)
+        self._day = 0
+        floor.agenda.set(floor.memory, floor.now)
 
     def settle(self) -> None:
         """Go on until no agent is free while a call that they may take is waiting."""
         floor = self._floor
         while floor.restaffed:
-            group, _ = floor.restaffed.popitem()
-            for stake in group.stakes:
-                floor.check_staffing(stake.flow)
-                if stake.flow.plan.waiting is None:
-                    for call in list(stake.placed):
-                        waiting.rejoin(floor, call)
+            for call in self._affected_by(floor.restaffed.popitem()[0]):
+                waiting.rejoin(floor, call)
         stranded, floor.stranded = floor.stranded, []
         for call in stranded:
             waiting.leave(floor, call)
@@ -36,6 +31,14 @@ class Dispatcher:
             self._serve_waiting(ahead_of=turn)
             self._routing.route(turn[-1])
         self._serve_waiting()
+
+    def _affected_by(self, restaffed: Group | Pool) -> list[Call]:
+        """The waiting calls whose reach depends on whether anybody is there."""
+        if isinstance(restaffed, Pool):
+            return [turn[-1] for turn in restaffed.line] if len(restaffed.group.plan.tiers) > 1 else []
+        for stake in restaffed.stakes:
+            self._floor.check_staffing(stake.flow)
+        return [call for stake in restaffed.stakes if stake.flow.plan.waiting is None for call in stake.placed]
 
     def _serve_waiting(self, ahead_of: Turn | None = None) -> None:
         floor = self._floor
@@ -54,7 +57,7 @@ class Dispatcher:
                 self._act_on(subject)
             self.settle()
 
-    def _act_on(self, subject: Agent | Call | Flow | Memory) -> None:
+    def _act_on(self, subject: Subject) -> None:
         floor = self._floor
         match subject:
             case Agent():
@@ -67,11 +70,19 @@ class Dispatcher:
             case Call():
                 waiting.rejoin(floor, subject)
             case Flow():
-                for call in list(subject.waiting):
+                for call in [call for call in subject.waiting if not call.callback]:
                     self._routing.desert(call)
             case Memory():
                 floor.out += subject.expire(floor.plan, floor.now)
-                floor.agenda.set(subject, floor.now + STICKY_SWEEP)
+                if self._day != (day := floor.day):
+                    self._day = day
+                    workload.turn_the_day(floor)
+                self._sweep_next_minute()
+            case SwitchRecord():
+                floor.switch(SwitchRecord(subject.agent, True))
+
+    def _sweep_next_minute(self) -> None:
+        self._floor.agenda.set(self._floor.memory, (self._floor.now // 60 + 1) * 60)
 
     def replan(self, plan: Plan) -> None:
         """Waiting calls step out of their lines while the floor is laid out anew, and keep their turns."""

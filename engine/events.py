@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.plan import Device, Plan
+from engine.plan import Device, Plan, Skills
 from engine.words import DeviceState, Outcome, Result, Stage
 
 
@@ -17,7 +17,7 @@ class OfferId(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Where a call came from. The rules read `number` and `identity`; the rest is for history."""
+    """Where a call came from. With what the dialplan asks for it, and what only history wants."""
 
     number: str
     identity: str | None = None
@@ -27,6 +27,8 @@ class Origin:
     caller_name: str = ""
     uniqueid: str = ""
     linkedid: str = ""
+    priority: int | None = None
+    skills: Skills = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,10 @@ class Ticket:
     stage: Stage
     counted: bool
     rung: tuple[str, ...]
+    position: int = 0
+    """In the line, as it was let in."""
+    waited: bool = False
+    callback: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,14 +56,14 @@ class Claim:
     age: float = 0
     ticket: Ticket | None = None
     rings: int = 0
-    agent: str = ""
+    agents: tuple[str, ...] = ()
     """Whom its latest ring was for."""
     entered: float = 0
     """By the PBX's clock. It tells which of a channel's calls is the newer."""
 
     @property
-    def offer(self) -> OfferId:
-        return OfferId(self.call, self.rings, self.agent)
+    def offers(self) -> list[OfferId]:
+        return [OfferId(self.call, self.rings, agent) for agent in self.agents]
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,12 +105,25 @@ class OfferDialled:
 @dataclass(frozen=True, slots=True)
 class OfferAnswered:
     offer: OfferId
+    leg: str = ""
+    """For the record only."""
 
 
 @dataclass(frozen=True, slots=True)
 class OfferEnded:
     offer: OfferId
     outcome: Outcome
+    ending: str | None = None
+    """Who ended the talk, and how. For the record only."""
+
+
+@dataclass(frozen=True, slots=True)
+class KeyChosen:
+    """The caller wants to leave by this key. A ring that is under way may finish first."""
+
+    call: str
+    key: str
+    result: Result = Result.KEY
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +146,14 @@ class DeviceChanged:
 class Switched:
     agent: str
     on: bool
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class WrapupChanged:
+    agent: str
+    longer_by: float | None
+    """None ends it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +177,8 @@ Event = (
     | Surveyed
     | DeviceChanged
     | Switched
+    | WrapupChanged
+    | KeyChosen
     | Replanned
     | TimePassed
 )

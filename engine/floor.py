@@ -1,14 +1,21 @@
 """The call centre as it stands: who is free, which groups are staffed, and what has just changed."""
 
 from collections import defaultdict
+from datetime import datetime
 
 from engine.agenda import Agenda
-from engine.commands import Command, CountRecord, MarkRecord, StickyRecord
+from engine.commands import Command, CountRecord, MarkRecord, StickyRecord, SwitchRecord, TallyRecord
 from engine.distribution import hour_of
 from engine.memory import Memory
-from engine.model import Agent, Call, Flow, Group
-from engine.plan import NEVER, AgentPlan, Device, Plan
+from engine.model import Agent, Call, Flow, Group, Pool
+from engine.plan import NEVER, AgentPlan, Device, Plan, Skills
+from engine.strategies import STRATEGIES
 from engine.words import DeviceState
+
+MOST_DEMANDS = 32
+"""For each group. Past this, the pools that nobody waits for are dropped, since every event pays for each."""
+
+Subject = Agent | Call | Flow | Memory | SwitchRecord
 
 
 class Floor:
@@ -16,7 +23,7 @@ class Floor:
         self.now = now
         self.plan = Plan({}, {}, {})
         self.memory = Memory()
-        self.agenda: Agenda[Agent | Call | Flow | Memory] = Agenda()
+        self.agenda: Agenda[Subject] = Agenda()
         self.out: list[Command] = []
 
         self.agents: dict[str, Agent] = {}
@@ -24,22 +31,22 @@ class Floor:
         self.flows: dict[str, Flow] = {}
         self.calls: dict[str, Call] = {}
         self.waiting = 0
-        self.off: set[str] = set()
+        self.off: dict[str, SwitchRecord] = {}
         self.devices: dict[Device, DeviceState] = {}
         self.watchers: defaultdict[Device, list[Agent]] = defaultdict(list)
 
         # Left for the dispatcher, which empties them before the engine returns.
-        self.stirred: dict[Group | Agent, None] = {}
-        """Groups and agents that may now be both free and waited for."""
-        self.restaffed: dict[Group, None] = {}
-        """Groups that gained their first present agent, or lost their last."""
+        self.stirred: dict[Pool | Agent, None] = {}
+        """Pools and agents that may now be both free and waited for."""
+        self.restaffed: dict[Group | Pool, None] = {}
+        """Those that gained their first present agent, or lost their last."""
         self.stranded: list[Call] = []
         """Calls whose sticky agent is no longer worth waiting for."""
 
     def agent(self, name: str) -> Agent:
         """Also one who is not in the plan, but whom a call is known to be ringing."""
         if name not in self.agents:
-            self.agents[name] = Agent(AgentPlan(name, "0"))
+            self.agents[name] = Agent(AgentPlan(name, "0"), TallyRecord(name))
         return self.agents[name]
 
     def counts(self, flow: Flow) -> dict[str, int]:
@@ -49,14 +56,28 @@ class Floor:
     def hour(self) -> float:
         return hour_of(self.now, self.plan.timezone)
 
+    @property
+    def day(self) -> int:
+        return datetime.fromtimestamp(self.now, self.plan.timezone).toordinal()
+
     def remember(self, record: MarkRecord | CountRecord | StickyRecord) -> None:
         self.memory.keep(record)
         self.out.append(record)
 
-    def switch(self, name: str, on: bool) -> None:
-        (self.off.discard if on else self.off.add)(name)
-        if name in self.agents:
-            self.refresh(self.agents[name])
+    def switch(self, switch: SwitchRecord) -> None:
+        name = switch.agent
+        was = self.off.pop(name, None)
+        if was:
+            self.agenda.set(was, NEVER)
+        if not switch.is_on:
+            self.off[name] = switch
+            self.agenda.set(switch, switch.until or NEVER)
+        if was != self.off.get(name):
+            self.out.append(switch)
+        if agent := self.agents.get(name):
+            if was and switch.is_on and agent.tally.misses:
+                self.retally(agent, agent.tally._replace(misses=0))
+            self.refresh(agent)
 
     def observe(self, device: Device, state: DeviceState) -> None:
         self.devices[device] = state
@@ -83,22 +104,58 @@ class Floor:
         )
         if present != agent.present:
             agent.present = present
-            for group, _ in agent.memberships.values():
-                group.present += 1 if present else -1
-                if group.present == (1 if present else 0):
-                    self.restaffed[group] = None
+            teams: list[Group | Pool] = [*agent.groups.values(), *agent.pools]
+            for team in teams:
+                team.present += 1 if present else -1
+                if team.present == (1 if present else 0):
+                    self.restaffed[team] = None
             if not present:
                 self.stranded += [turn[-1] for turn in agent.line]
+        self._set_free(agent, free)
+
+    def _set_free(self, agent: Agent, free: bool) -> None:
         if free != agent.free:
             agent.free = free
-            for group, rank in agent.memberships.values():
+            for pool, listed in agent.pools.items():
                 if free:
-                    group.strategy.add(rank)
-                    self.stirred[group] = None
+                    pool.strategy.add(agent.plan, listed, agent.tally)
+                    self.stirred[pool] = None
                 else:
-                    group.strategy.remove(rank)
+                    pool.strategy.remove(agent.plan.id)
             if free and agent.line:
                 self.stirred[agent] = None
+
+    def retally(self, agent: Agent, tally: TallyRecord) -> None:
+        """Strategies rank by the tally, so a free agent steps out and in again."""
+        self._set_free(agent, False)
+        agent.tally = tally
+        self.out.append(tally)
+        self.refresh(agent)
+
+    def pools(self, group: Group, needs: Skills) -> list[Pool]:
+        """Gathered when a call first makes this demand, and kept up from then on."""
+        if needs not in group.pools:
+            if len(group.pools) >= MOST_DEMANDS:
+                self._drop_idle_pools(group)
+            plan = group.plan
+            pools = {tier: Pool(group, tier, STRATEGIES[plan.strategy](plan)) for tier in sorted(plan.tiers)}
+            for listed, name in enumerate(plan.agents):
+                agent, pool = self.agents[name], pools[plan.member(name).tier]
+                if agent.plan.has(needs):
+                    agent.pools[pool] = listed
+                    pool.present += agent.present
+                    if agent.free:
+                        pool.strategy.add(agent.plan, listed, agent.tally)
+            group.pools[needs] = list(pools.values())
+        return group.pools[needs]
+
+    def _drop_idle_pools(self, group: Group) -> None:
+        for needs, pools in list(group.pools.items()):
+            if needs and not any(pool.line for pool in pools):
+                del group.pools[needs]
+                for name in group.plan.agents:
+                    for pool in pools:
+                        self.agents[name].pools.pop(pool, None)
 
     def check_staffing(self, flow: Flow) -> None:
         staffed = any(stake.group.present for stake in flow.stakes)

@@ -1,9 +1,8 @@
 """Lays the floor out anew for a plan."""
 
 from engine.floor import Floor
-from engine.model import Call, Flow, Group, Membership, Stake
+from engine.model import Call, Flow, Group, Stake
 from engine.plan import NEVER, FlowPlan, GroupPlan, Plan
-from engine.strategies import STRATEGIES
 
 
 def lay_out(floor: Floor, plan: Plan) -> None:
@@ -32,6 +31,7 @@ def lay_out(floor: Floor, plan: Plan) -> None:
     floor.flows = {name: _new_flow(floor, flow) for name, flow in flows.items()}
     for call, home in homes.items():
         call.flow = floor.flows[home]
+        call.take_turn()
 
 
 def _lay_out_agents(floor: Floor, plan: Plan) -> None:
@@ -45,22 +45,22 @@ def _lay_out_agents(floor: Floor, plan: Plan) -> None:
     for name, agent in floor.agents.items():
         agent.listed = name in plan.agents
         agent.present = agent.free = False
-        agent.memberships = {}
+        agent.groups, agent.pools = {}, {}
     floor.devices = {device: state for device, state in floor.devices.items() if device in floor.watchers}
 
 
 def _new_group(floor: Floor, plan: GroupPlan) -> Group:
-    group = Group(plan, STRATEGIES[plan.strategy]())
-    for listed, name in enumerate(plan.agents):
-        agent = floor.agents[name]
-        agent.memberships[plan.id] = Membership(group, group.strategy.rank(agent.plan, listed))
+    group = Group(plan)
+    for name in plan.agents:
+        floor.agents[name].groups[plan.id] = group
+    floor.pools(group, ())
     return group
 
 
 def _new_flow(floor: Floor, plan: FlowPlan) -> Flow:
     flow = Flow(plan)
-    if plan.id in floor.flows:
-        flow.unstaffed_since = floor.flows[plan.id].unstaffed_since
+    if old := floor.flows.get(plan.id):
+        flow.unstaffed_since, flow.pace = old.unstaffed_since, old.pace
     for stake_plan in plan.stakes:
         stake = Stake(stake_plan, flow, floor.groups[stake_plan.group])
         flow.stakes.append(stake)

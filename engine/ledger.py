@@ -2,19 +2,23 @@
 
 from itertools import count
 
-from engine import waiting
-from engine.commands import CallRecord, Finish, RestRecord, StickyRecord
+from engine import waiting, workload
+from engine.commands import CallRecord, Entered, Finish, StickyRecord
 from engine.events import Claim, OfferId
 from engine.floor import Floor
-from engine.model import Agent, Call, Flow, Offer
+from engine.model import Call, Flow, Offer
 from engine.reasons import Reason, Rule, because
 from engine.recent import Recent
-from engine.words import CallState, Outcome, Rest, Result, Stage
+from engine.words import CallState, Outcome, Result, Stage
 
-LEAST_RETRY = 0.25
-"""Even with no cool-down, a phone that fails at once is not dialled again sooner than this."""
-
-WHY_LEFT = {Result.ABANDONED: Rule.CALLER_LEFT, Result.ANSWERED: Rule.PICKED_UP, Result.LOST: Rule.VANISHED}
+WHY_LEFT = {
+    Result.ABANDONED: Rule.CALLER_LEFT,
+    Result.ANSWERED: Rule.PICKED_UP,
+    Result.CALLBACK: Rule.CALLBACK,
+    Result.LOST: Rule.VANISHED,
+}
+PACE_WEIGHT = 0.25
+"""How far each answered wait moves a flow's pace."""
 
 
 class Ledger:
@@ -37,18 +41,32 @@ class Ledger:
             flow, arrived = self.place_of(claim, floor.now)
             if flow is None:
                 return None
-            call = Call(claim.call, claim.origin, flow, arrived, next(self._serial), floor.now)
-            floor.calls[call.id] = call
+            call = floor.calls[claim.call] = Call(
+                claim.call, claim.origin, flow, arrived, next(self._serial), floor.now
+            )
+            call.take_turn()
             self.ended.pop(call.id, None)
             floor.out.append(call.record)
-        elif claim.age and not ticket and call.stage is Stage.NEW:
-            call.arrived = min(call.arrived, floor.now - claim.age)  # It was first seen ringing in the plain hunt.
+        elif call.state is not CallState.WAITING and call.talk is None:
+            if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
+                call.arrived = min(call.arrived, floor.now - claim.age)
+            if not call.ticketed:  # The store does not keep what the dialplan asked for.
+                call.origin = claim.origin
+            call.flow.unanswered.leave(call.turn)
+            call.take_turn()
         if ticket and not call.ticketed:
             call.group, call.stage, call.counted = ticket.group, ticket.stage, ticket.counted
+            call.first_position, call.waited, call.callback = ticket.position, ticket.waited, ticket.callback
             call.rung = dict.fromkeys(ticket.rung)
         call.ticketed = True
         call.heard_at = floor.now
         return call
+
+    def let_in(self, call: Call) -> None:
+        """At its first ring or wait. A call that is turned away never gets this far."""
+        if not call.first_position:
+            call.first_position = call.position
+            self._floor.out += Entered(call.record), call.record
 
     def turn_away(self, claim: Claim) -> None:
         """End a call that has no flow."""
@@ -56,77 +74,79 @@ class Ledger:
         record = CallRecord(claim.call, claim.origin, None, None, now - claim.age)
         self._close(record, Result.UNKNOWN_NUMBER, reason)
 
-    def finish(self, call: Call, result: Result, reason: Reason, talk: Offer | None = None) -> None:
+    def finish(self, call: Call, result: Result, reason: Reason) -> None:
         waiting.leave(self._floor, call)
         del self._floor.calls[call.id]
-        record = call.record
-        if talk:
+        record = call.record._replace(key=call.key if result in (Result.KEY, Result.CALLBACK) else None)
+        if talk := call.talk:
             record = record._replace(agent=talk.id.agent, answered_at=talk.answered_at)
-        elif result is Result.ANSWERED:
-            record = record._replace(answered_at=self._floor.now)
+        else:
+            answered_at = self._floor.now if result is Result.ANSWERED else None
+            record = record._replace(last_position=call.position, answered_at=answered_at)
+            call.flow.unanswered.leave(call.turn)
         self._close(record, result, reason)
 
     def _close(self, record: CallRecord, result: Result, reason: Reason) -> None:
-        finish = Finish(record.id, result, reason)
+        finish = Finish(record.id, result, reason, record.key or "")
         self.ended.note(record.id, finish)
         self._floor.out += finish, record._replace(ended_at=self._floor.now, result=result, reason=reason)
 
     def caller_left(self, call: Call, result: Result) -> None:
         """A dialled offer goes on holding its agent, and the call's result, until its leg is gone."""
-        call.left = result
-        if call.offer is None:
-            self.finish(call, result, because(WHY_LEFT.get(result, Rule.DIALPLAN)))
-        elif not call.offer.dialled:
-            self.end_offer(call.offer, Outcome.CANCELLED)
+        call.left = Result.ANSWERED if call.left is Result.ANSWERED else result
+        if not call.offers:
+            self._conclude(call)
+        for offer in [offer for offer in call.offers if not offer.dialled]:
+            self.end_offer(offer, Outcome.CANCELLED)
+
+    def _conclude(self, call: Call) -> None:
+        if call.talk:
+            self.finish(call, Result.ANSWERED, because(Rule.TALKED, call.talk.id.agent))
+        elif call.left:
+            self.finish(call, call.left, because(WHY_LEFT.get(call.left, Rule.DIALPLAN)))
 
     def begin_offer(self, call: Call, offer_id: OfferId, group: str | None, reason: Reason) -> Offer:
         floor = self._floor
         waiting.leave(floor, call)
+        self.let_in(call)
         offer = Offer(offer_id, call, floor.agent(offer_id.agent), group, floor.now, reason)
-        call.state, call.offer, call.heard_at = CallState.OFFERED, offer, floor.now
+        call.state, call.heard_at, call.rang_out_at = CallState.OFFERED, floor.now, None
+        call.offers.append(offer)
         offer.agent.offers.append(offer)
         floor.refresh(offer.agent)
         floor.out.append(offer.record)
         return offer
 
-    def begin_talk(self, offer: Offer) -> None:
-        offer.dialled, offer.answered_at = True, self._floor.now
-        self._floor.out += offer.record, offer.call.record
+    def begin_talk(self, offer: Offer, leg: str = "") -> None:
+        call, flow, now = offer.call, offer.call.flow, self._floor.now
+        if call.talk:
+            return
+        call.talk, offer.dialled, offer.answered_at = offer, True, now
+        flow.unanswered.leave(call.turn)
+        if call.waited and not call.callback:
+            pace = (now - call.arrived) / call.first_position
+            flow.pace = pace if flow.pace is None else flow.pace + PACE_WEIGHT * (pace - flow.pace)
+        self._floor.out += offer.record._replace(leg=leg), call.record
         self._stick(offer)
 
-    def end_offer(self, offer: Offer, outcome: Outcome) -> None:
-        floor, call, agent = self._floor, offer.call, offer.agent
-        if offer.answered_at is not None:
-            outcome = Outcome.TALKED
-        elif outcome is Outcome.TALKED:
+    def end_offer(self, offer: Offer, outcome: Outcome, ending: str | None = None) -> None:
+        floor, call = self._floor, offer.call
+        if outcome is Outcome.TALKED:
             self.begin_talk(offer)
-        call.state, call.offer = CallState.AWAY, None
+        if call.talk is offer:
+            outcome = Outcome.TALKED
+            self._stick(offer)
+        elif outcome is Outcome.PICKED_UP:
+            call.left = Result.ANSWERED
         if outcome is not Outcome.WITHDRAWN:
             call.rings = offer.id.ring
             call.note_rung(offer.id.agent)
-        floor.out.append(offer.record._replace(ended_at=floor.now, outcome=outcome))
-
-        agent.offers.remove(offer)
-        if outcome is Outcome.TALKED:
-            self.rest(agent, Rest.WRAPUP, floor.now + agent.plan.wrapup)
-        elif outcome.missed:
-            soonest = 0 if outcome is Outcome.NO_ANSWER else offer.offered_at + LEAST_RETRY
-            self.rest(agent, Rest.COOLDOWN, max(soonest, floor.now + call.flow.plan.cooldown))
-        floor.refresh(agent)
-
-        if outcome is Outcome.TALKED:
-            self._stick(offer)
-            self.finish(call, Result.ANSWERED, because(Rule.TALKED, offer.id.agent), offer)
-        elif outcome is Outcome.PICKED_UP:
-            self.finish(call, Result.ANSWERED, because(Rule.PICKED_UP))
-        elif call.left:
-            self.caller_left(call, call.left)
-
-    def rest(self, agent: Agent, rest: Rest, until: float) -> None:
-        if until > max(self._floor.now, agent.rest_until):
-            agent.rest, agent.rest_until = rest, until
-            self._floor.agenda.set(agent, until)
-            self._floor.out.append(RestRecord(agent.plan.id, rest, until))
+        call.offers.remove(offer)
+        floor.out.append(offer.record._replace(ended_at=floor.now, outcome=outcome, ending=ending))
+        workload.release(floor, offer, outcome)
+        if not call.offers:
+            call.state = CallState.AWAY
+            self._conclude(call)
 
     def _stick(self, offer: Offer) -> None:
         flow, caller = offer.call.flow.plan, offer.call.origin.identity

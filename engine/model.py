@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from engine.commands import CallRecord, OfferRecord
+from engine.commands import CallRecord, OfferRecord, TallyRecord
 from engine.events import OfferId, Origin, Ticket
-from engine.plan import NEVER, AgentPlan, FlowPlan, GroupPlan, StakePlan
+from engine.plan import NEVER, AgentPlan, FlowPlan, GroupPlan, Skills, StakePlan
 from engine.reasons import Reason
-from engine.strategies import Rank, Strategy
+from engine.strategies import Strategy
 from engine.words import CallState, DeviceState, Rest, Result, Stage
 
 Turn = tuple[int, float, int, "Call"]
@@ -18,7 +17,7 @@ Turn = tuple[int, float, int, "Call"]
 
 
 class Line(list[Turn]):
-    """The waiting calls that one group, or one sticky agent, may take; the next is first."""
+    """Calls in their order; the next is first."""
 
     __slots__ = ()
 
@@ -28,10 +27,14 @@ class Line(list[Turn]):
     def leave(self, turn: Turn) -> None:
         del self[bisect_left(self, turn)]
 
+    def position(self, turn: Turn) -> int:
+        return bisect_left(self, turn) + 1
+
 
 @dataclass(eq=False, slots=True)
 class Agent:
     plan: AgentPlan
+    tally: TallyRecord
     listed: bool = False
     """In the current plan. One who was deleted stays known, since they may still be talking."""
     phone: DeviceState = DeviceState.UNREACHABLE
@@ -41,26 +44,40 @@ class Agent:
     present: bool = False
     """ON and reachable, busy or not."""
     free: bool = False
-    memberships: dict[str, Membership] = field(default_factory=dict)
+    groups: dict[str, Group] = field(default_factory=dict)
+    pools: dict[Pool, int] = field(default_factory=dict)
+    """With the agent's position in that group's list."""
     line: Line = field(default_factory=Line)
-
-
-class Membership(NamedTuple):
-    group: Group
-    rank: Rank
+    """Those who wait for this agent alone."""
 
 
 @dataclass(eq=False, slots=True)
-class Group:
-    plan: GroupPlan
+class Pool:
+    """The agents of one tier of a group who have some skills, and the waiting calls that they may take."""
+
+    group: Group
+    tier: int
     strategy: Strategy
     present: int = 0
-    stakes: list[Stake] = field(default_factory=list)
     line: Line = field(default_factory=Line)
 
     @property
     def free(self) -> bool:
         return bool(self.strategy.free)
+
+    @property
+    def name(self) -> str:
+        """What its mark is kept under. Each tier goes round by itself."""
+        return self.group.plan.id if self.tier == 1 else f"{self.group.plan.id}#{self.tier}"
+
+
+@dataclass(eq=False, slots=True)
+class Group:
+    plan: GroupPlan
+    present: int = 0
+    stakes: list[Stake] = field(default_factory=list)
+    pools: dict[Skills, list[Pool]] = field(default_factory=dict)
+    """For each demand that calls have made, one pool for each tier, the lowest first."""
 
 
 @dataclass(eq=False, slots=True)
@@ -72,10 +89,6 @@ class Stake:
     group: Group
     placed: dict[Call, None] = field(default_factory=dict)
 
-    @property
-    def open(self) -> bool:
-        return self.group.free or len(self.placed) < self.plan.places
-
 
 @dataclass(eq=False, slots=True)
 class Flow:
@@ -83,6 +96,10 @@ class Flow:
     stakes: list[Stake] = field(default_factory=list)
     waiting: dict[Call, None] = field(default_factory=dict)
     """The calls that take up its room."""
+    unanswered: Line = field(default_factory=Line)
+    """Ringing ones too: a caller's position does not jump about while those ahead of them ring."""
+    pace: float | None = None
+    """Seconds of waiting for each position, as lately seen."""
     unstaffed_since: float = NEVER
 
     @property
@@ -102,38 +119,67 @@ class Call:
     serial: int
     heard_at: float
     """When it last gave a sign of life."""
+    turn: Turn = field(init=False)
     state: CallState = CallState.AWAY
     stage: Stage = Stage.NEW
     group: str | None = None
     counted: bool = False
+    waited: bool = False
+    callback: bool = False
+    """It stands in for a caller who has hung up, so it waits whatever the flow's limits."""
+    first_position: int = 0
+    """0 until it has been let in."""
     rung: dict[str, None] = field(default_factory=dict)
     """The agents whom it has rung, the latest last."""
     rings: int = 0
     """How many of its rings are known to be over."""
-    offer: Offer | None = None
+    offers: list[Offer] = field(default_factory=list)
+    """Of one ring. There are several only with `ring_all`."""
+    rang_out_at: float | None = None
+    talk: Offer | None = None
     awaits: Agent | None = None
     """The busy sticky agent for whom it is waiting."""
     lines: list[Line] = field(default_factory=list)
+    key: str = ""
+    """The key by which the caller wants to leave."""
     left: Result | None = None
-    """The caller has gone; the call ends so, unless its offer turns out to have been answered."""
+    """The caller has gone; the call ends so, unless an offer turns out to have been answered."""
     ticketed: bool = False
     """Whether the engine knows at least as much as the call's ticket."""
 
+    def take_turn(self) -> None:
+        """Once its flow and arrival are known, and while it stands in no line."""
+        priority = self.flow.plan.priority_of(self.origin.identity, self.origin.priority)
+        self.turn = -priority, self.arrived, self.serial, self
+        if self.talk is None:
+            self.flow.unanswered.join(self.turn)
+
     @property
-    def turn(self) -> Turn:
-        return -self.flow.plan.priority, self.arrived, self.serial, self
+    def position(self) -> int:
+        return self.flow.unanswered.position(self.turn)
 
     @property
     def timeout_at(self) -> float:
-        return self.arrived + self.flow.plan.max_wait
+        return NEVER if self.callback else self.arrived + self.flow.plan.max_wait
 
     @property
     def ticket(self) -> Ticket:
-        return Ticket(self.flow.plan.id, self.group, self.arrived, self.stage, self.counted, tuple(self.rung))
+        return Ticket(
+            self.flow.plan.id,
+            self.group,
+            self.arrived,
+            self.stage,
+            self.counted,
+            tuple(self.rung),
+            self.first_position,
+            self.waited,
+            self.callback,
+        )
 
     @property
     def record(self) -> CallRecord:
-        return CallRecord(self.id, self.origin, self.flow.plan.id, self.group, self.arrived, self.rings)
+        flow = self.flow.plan.id
+        return CallRecord(self.id, self.origin, flow, self.group, self.arrived, self.rings, self.first_position)
 
     def note_rung(self, agent: str) -> None:
         self.rung.pop(agent, None)

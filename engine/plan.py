@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 NEVER = inf
 
+Skills = tuple[tuple[str, int], ...]
+"""Names with their levels, sorted."""
+
 
 class Device(NamedTuple):
     """Something on one PBX whose state tells whether an agent's phone is in use."""
@@ -33,6 +36,20 @@ class AgentPlan:
     capacity: int = 1
     wrapup: float = 0
     ring: float | None = None
+    skills: Skills = ()
+
+    def has(self, needs: Skills) -> bool:
+        return all(dict(self.skills).get(skill, 0) >= level for skill, level in needs)
+
+
+class MemberPlan(NamedTuple):
+    """An agent's part in one group."""
+
+    tier: int = 1
+    weight: int = 1
+
+
+ORDINARY = MemberPlan()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +58,15 @@ class GroupPlan:
     agents: tuple[str, ...]
     strategy: str = "equal"
     ring: float | None = None
+    members: Mapping[str, MemberPlan] = field(default_factory=dict)
+    """Those who are not ordinary."""
+    tiers: Mapping[int, float] = field(default_factory=lambda: {1: 0})
+    """The wait after which each tier joins."""
+    at_once: int = 50
+    """The most that `ring_all` rings."""
+
+    def member(self, agent: str) -> MemberPlan:
+        return self.members.get(agent, ORDINARY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +95,16 @@ class FlowPlan:
     sticky_wait: float = 0
     sticky_only: bool = False
     priority: int = 0
+    priority_callers: Mapping[str, int] = field(default_factory=dict)
+    skills: Skills = ()
+    relax: tuple[tuple[float, Skills], ...] = ()
+    """After each wait, the most that a call may still ask."""
+    pause_after: float = NEVER
+    """Missed rings in a row."""
+    pause_for: float = NEVER
+
+    def priority_of(self, caller: str | None, asked_for: int | None) -> int:
+        return self.priority_callers.get(caller or "", self.priority) if asked_for is None else asked_for
 
     @property
     def has_room(self) -> bool:

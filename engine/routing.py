@@ -1,13 +1,14 @@
 """The decision: whom a call rings next, or whether it waits or ends. docs/routing.md says it in prose."""
 
-from engine import waiting
+from engine import reach, waiting
 from engine.commands import CountRecord, Hold, MarkRecord, Ring
 from engine.distribution import preference, why_preferred
 from engine.events import OfferId
 from engine.floor import Floor
 from engine.ledger import Ledger
-from engine.model import Agent, Call, Stake
+from engine.model import Agent, Call, Pool, Stake
 from engine.reasons import Reason, Rule, because
+from engine.strategies import Asking
 from engine.words import Result, Stage
 
 MOST_WAITING = 20_000
@@ -22,7 +23,9 @@ class Routing:
     def route(self, call: Call) -> None:
         """Answer a call that has just asked, and stands in no line."""
         begun = call.stage is not Stage.NEW or call.rung
-        if begun and self._floor.now >= call.timeout_at:
+        if call.key:
+            self._ledger.finish(call, Result.KEY, because(Rule.KEY, call.key))
+        elif begun and self._floor.now >= call.timeout_at:
             self.time_out(call)
         elif call.stage is not Stage.ADMITTED and self._route_sticky(call):
             return
@@ -51,7 +54,8 @@ class Routing:
         floor = self._floor
         name = floor.memory.sticky_agent(call.flow.plan, call.origin.identity, floor.now)
         agent = floor.agents.get(name) if name else None
-        return agent if agent and agent.listed and self._stake_with(call, agent) else None
+        fit = agent and agent.listed and self._stake_with(call, agent) and agent.plan.has(reach.needs(call, floor.now))
+        return agent if fit else None
 
     def _route_sticky(self, call: Call) -> bool:
         """False if the sticky rules leave the call to be routed like any other."""
@@ -75,16 +79,16 @@ class Routing:
         return False
 
     def _admit(self, call: Call) -> None:
-        flow = call.flow
-        if self._floor.now >= flow.deserted_at:
+        floor, flow = self._floor, call.flow
+        if floor.now >= flow.deserted_at:
             self.desert(call)
             return
-        open_stakes = [stake for stake in self._preferred(call) if stake.open]
+        open_stakes = [stake for stake in self._preferred(call) if self._is_open(call, stake)]
         staffed = [stake for stake in open_stakes if stake.group.present]
         chosen = (staffed or open_stakes)[:1]
         if self._offer_untried(call, chosen):
             return
-        if self._floor.waiting >= MOST_WAITING or not (chosen or len(flow.waiting) < (flow.plan.waiting or 0)):
+        if floor.waiting >= MOST_WAITING or not (chosen or len(flow.waiting) < (flow.plan.waiting or 0)):
             self._ledger.finish(call, Result.FULL, because(Rule.NO_ROOM))
             return
         reason = because(Rule.NOBODY_FREE)
@@ -94,15 +98,18 @@ class Routing:
         call.stage = Stage.ADMITTED
         self._hold(call, reason)
 
+    def _is_open(self, call: Call, stake: Stake) -> bool:
+        return len(stake.placed) < stake.plan.places or any(pool.free for pool in reach.pools(self._floor, call, stake))
+
     def _fall_through(self, call: Call) -> None:
         call.stage = Stage.ADMITTED
         stakes = self._takers(call)
         if self._offer_untried(call, stakes):
             return
-        if not call.flow.plan.has_room:
+        if not call.flow.plan.has_room and not call.callback:
             result, rule = (Result.NO_ANSWER, Rule.ALL_RUNG) if call.rung else (Result.FULL, Rule.NO_ROOM)
             self._ledger.finish(call, result, because(rule))
-        elif self._floor.now >= call.flow.deserted_at:
+        elif self._floor.now >= call.flow.deserted_at and not call.callback:
             self.desert(call)
         elif not self._offer_again(call, stakes):
             self._hold(call, because(Rule.NOBODY_FREE))
@@ -113,7 +120,7 @@ class Routing:
 
     def _takers(self, call: Call) -> list[Stake]:
         """The groups that may take an admitted call: its own, then the rest in the distribution's order."""
-        if sole := waiting.sole_taker(call, self._floor.now):
+        if sole := reach.sole_taker(call, self._floor.now):
             return [sole]
         return sorted(self._preferred(call), key=lambda stake: stake.plan.group != call.group)
 
@@ -123,46 +130,60 @@ class Routing:
         return why_preferred(call.flow.plan, self._floor.counts(call.flow), stake.plan.group)
 
     def _stake_with(self, call: Call, agent: Agent) -> Stake | None:
-        return next((stake for stake in call.flow.stakes if stake.plan.group in agent.memberships), None)
+        return next((stake for stake in call.flow.stakes if stake.plan.group in agent.groups), None)
 
     def _offer_sticky(self, call: Call, agent: Agent, reason: Reason = ()) -> None:
         stake = self._stake_with(call, agent)
         assert stake, "only an agent of one of the flow's groups is sticky"
         call.stage = Stage.STICKY
-        self._offer(call, stake, agent, reason + because(Rule.STICKY, agent.plan.id))
+        self._offer(call, stake, [agent], reason + because(Rule.STICKY, agent.plan.id))
 
     def _offer_untried(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
         for stake in stakes:
-            mark = self._floor.memory.marks.get((call.flow.plan.id, stake.plan.group))
-            if picked := stake.group.strategy.pick(mark, call.rung):
-                name, why = picked
-                self._offer_in_turn(call, stake, name, reason + self._why_group(call, stake) + why)
-                return True
-        return False
-
-    def _offer_again(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
-        """Whoever was rung longest ago: with `in_order`, the top two would otherwise take every retry."""
-        for name in call.rung:
-            agent = self._floor.agents.get(name)
-            for stake in stakes:
-                if agent and agent.free and stake.plan.group in agent.memberships:
-                    self._offer_in_turn(call, stake, name, reason + because(Rule.AGAIN, name))
+            for pool in reach.pools(self._floor, call, stake):
+                asking = Asking(call.id, call.rung, self._floor.memory.marks.get((call.flow.plan.id, pool.name)))
+                if name := pool.strategy.pick(asking):
+                    reason += (
+                        self._why_group(call, stake) + self._why_pool(call, pool) + pool.strategy.why(name, asking)
+                    )
+                    self._offer_in_turn(call, stake, pool, name, reason)
                     return True
         return False
 
-    def _offer_in_turn(self, call: Call, stake: Stake, name: str, reason: Reason) -> None:
-        agent = self._floor.agents[name]
-        call.stage = Stage.ADMITTED
-        self._offer(call, stake, agent, reason)
-        if stake.group.strategy.moves_mark:
-            self._floor.remember(MarkRecord(call.flow.plan.id, stake.plan.group, agent.plan.number, name))
+    def _why_pool(self, call: Call, pool: Pool) -> Reason:
+        needs = ", ".join(f"{skill} {level}" for skill, level in reach.needs(call, self._floor.now))
+        return (because(Rule.SKILLED, needs) if needs else ()) + (
+            because(Rule.TIER, pool.tier) if pool.tier > 1 else ()
+        )
 
-    def _offer(self, call: Call, stake: Stake, agent: Agent, reason: Reason) -> None:
-        offer_id = OfferId(call.id, call.rings + 1, agent.plan.id)
-        self._ledger.begin_offer(call, offer_id, stake.plan.group, reason)
+    def _offer_again(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
+        """Whoever was rung longest ago: with `in_order`, the top two would otherwise take every retry."""
+        pools = [(stake, pool) for stake in stakes for pool in reach.pools(self._floor, call, stake)]
+        for name in call.rung:
+            for stake, pool in pools:
+                if name in pool.strategy.ranks:
+                    self._offer_in_turn(call, stake, pool, name, reason + because(Rule.AGAIN, name))
+                    return True
+        return False
+
+    def _offer_in_turn(self, call: Call, stake: Stake, pool: Pool, name: str, reason: Reason) -> None:
+        floor = self._floor
+        call.stage = Stage.ADMITTED
+        agents = [floor.agents[one] for one in pool.strategy.engage(name)]
+        self._offer(call, stake, agents, reason)
+        if pool.strategy.moves_mark:
+            floor.remember(MarkRecord(call.flow.plan.id, pool.name, agents[0].plan.number, name))
+        for agent in agents:
+            if agent.free:  # With capacity to spare, they must make way for the others.
+                floor.retally(agent, agent.tally._replace(last_at=floor.now))
+
+    def _offer(self, call: Call, stake: Stake, agents: list[Agent], reason: Reason) -> None:
+        offers = [OfferId(call.id, call.rings + 1, agent.plan.id) for agent in agents]
+        for offer in offers:
+            self._ledger.begin_offer(call, offer, stake.plan.group, reason)
         self._assign(call, stake)
-        seconds = agent.plan.ring or stake.group.plan.ring or call.flow.plan.ring
-        self._floor.out.append(Ring(call.id, offer_id, stake.plan.group, seconds, call.ticket, reason))
+        seconds = max(agent.plan.ring or stake.group.plan.ring or call.flow.plan.ring for agent in agents)
+        self._floor.out.append(Ring(call.id, offers, stake.plan.group, seconds, call.ticket, reason))
 
     def _assign(self, call: Call, stake: Stake) -> None:
         """The first group to give a call an offer or a place keeps it, and counts it."""
@@ -177,5 +198,7 @@ class Routing:
         if self._floor.now >= call.timeout_at:
             self.time_out(call)
         else:
+            self._ledger.let_in(call)
+            first, call.waited = not call.waited, True
             waiting.join(self._floor, call, awaits)
-            self._floor.out += Hold(call.id, call.ticket, reason), call.record
+            self._floor.out += Hold(call.id, call.ticket, reason, first), call.record

@@ -1,45 +1,62 @@
-"""How a group picks one of its free agents."""
+"""How a group picks among its free agents. A strategy is an order, and the place in it where a pick starts."""
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Container
-from typing import ClassVar
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple
+from zlib import crc32
 
-from engine.commands import MarkRecord
-from engine.plan import AgentPlan
+from engine.commands import MarkRecord, TallyRecord
+from engine.plan import AgentPlan, GroupPlan
 from engine.reasons import Reason, Rule, because
 
-Rank = tuple[int, str]
-"""Where an agent stands in a group. It ends in the agent's id."""
+Rank = tuple[Any, ...]
+"""Where an agent stands. It ends in the agent's id."""
+
+
+class Asking(NamedTuple):
+    """What a strategy may know of the call that it picks for."""
+
+    call: str
+    rung: Container[str]
+    mark: MarkRecord | None
 
 
 class Strategy(ABC):
-    """A group's free agents, kept in the order in which the strategy walks them."""
-
+    rule: ClassVar[Rule]
     moves_mark: ClassVar[bool] = False
 
-    def __init__(self) -> None:
+    def __init__(self, group: GroupPlan) -> None:
+        self.group = group
         self.free: list[Rank] = []
+        self.ranks: dict[str, Rank] = {}
 
     @abstractmethod
-    def rank(self, agent: AgentPlan, listed: int) -> Rank: ...
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank: ...
 
-    @abstractmethod
-    def pick(self, mark: MarkRecord | None, rung: Container[str]) -> tuple[str, Reason] | None:
-        """The free agent to ring, passing over those in `rung`."""
+    def start(self, asking: Asking) -> int:
+        return 0
 
-    def add(self, rank: Rank) -> None:
+    def why(self, agent: str, asking: Asking) -> Reason:
+        return because(self.rule, agent)
+
+    def pick(self, asking: Asking) -> str | None:
+        """The free agent to ring, passing over those whom the call has rung."""
+        start = self.start(asking) if self.free else 0
+        walk = (self.free[index][-1] for index in range(start - len(self.free), start))
+        return next((agent for agent in walk if agent not in asking.rung), None)
+
+    def engage(self, agent: str) -> list[str]:
+        """The pick is being rung. Returns everyone who rings."""
+        return [agent]
+
+    def add(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> None:
+        rank = self.ranks[agent.id] = (*self.order(agent, listed, tally), agent.id)
         insort(self.free, rank)
 
-    def remove(self, rank: Rank) -> None:
-        del self.free[bisect_left(self.free, rank)]
-
-    def _first_from(self, start: int, rung: Container[str]) -> str | None:
-        for index in range(start - len(self.free), start):
-            agent = self.free[index][1]
-            if agent not in rung:
-                return agent
-        return None
+    def remove(self, agent: str) -> None:
+        del self.free[bisect_left(self.free, self.ranks.pop(agent))]
 
 
 class Equal(Strategy):
@@ -47,26 +64,92 @@ class Equal(Strategy):
 
     moves_mark = True
 
-    def rank(self, agent: AgentPlan, listed: int) -> Rank:
-        return int(agent.number), agent.id
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
+        return (int(agent.number),)
 
-    def pick(self, mark: MarkRecord | None, rung: Container[str]) -> tuple[str, Reason] | None:
-        start = bisect_right(self.free, (int(mark.number), mark.agent)) if mark else 0
-        agent = self._first_from(start, rung)
-        if agent is None:
-            return None
-        return agent, because(Rule.AFTER_MARK, agent, mark.agent) if mark else because(Rule.LOWEST, agent)
+    def start(self, asking: Asking) -> int:
+        return bisect_right(self.free, (int(asking.mark.number), asking.mark.agent)) if asking.mark else 0
+
+    def why(self, agent: str, asking: Asking) -> Reason:
+        return because(Rule.AFTER_MARK, agent, asking.mark.agent) if asking.mark else because(Rule.LOWEST, agent)
 
 
 class InOrder(Strategy):
-    """The group's list, always from the top."""
+    rule = Rule.FIRST_LISTED
 
-    def rank(self, agent: AgentPlan, listed: int) -> Rank:
-        return listed, agent.id
-
-    def pick(self, mark: MarkRecord | None, rung: Container[str]) -> tuple[str, Reason] | None:
-        agent = self._first_from(0, rung)
-        return None if agent is None else (agent, because(Rule.FIRST_LISTED, agent))
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
+        return (listed,)
 
 
-STRATEGIES: dict[str, type[Strategy]] = {"equal": Equal, "in_order": InOrder}
+class LongestIdle(Strategy):
+    """A missed ring ends idleness too, or a silent agent would be first for every call."""
+
+    rule = Rule.LONGEST_IDLE
+
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
+        return tally.last_at, listed
+
+
+class FewestCalls(Strategy):
+    rule = Rule.FEWEST_CALLS
+
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
+        return tally.calls, tally.last_at, listed
+
+
+class LeastTalk(Strategy):
+    rule = Rule.LEAST_TALK
+
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
+        return tally.talk, tally.last_at, listed
+
+
+class Random(InOrder):
+    """The dice are the call's id, so that a replay throws the same."""
+
+    rule = Rule.BY_LOT
+
+    def start(self, asking: Asking) -> int:
+        return crc32(asking.call.encode()) % len(self.free)
+
+
+class Weighted(Strategy):
+    """Each ring puts an agent's next turn off by 1/weight. One who was away rejoins level, and is owed nothing."""
+
+    rule = Rule.BY_WEIGHT
+
+    def __init__(self, group: GroupPlan) -> None:
+        super().__init__(group)
+        self._clock = 0.0
+        self._due: dict[str, float] = {}
+
+    def _stride(self, agent: str) -> float:
+        return 1 / self.group.member(agent).weight
+
+    def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
+        return max(self._due.get(agent.id, self._stride(agent.id) / 2), self._clock), tally.last_at, listed
+
+    def engage(self, agent: str) -> list[str]:
+        self._clock = max(self._clock, self.ranks[agent][0])
+        self._due[agent] = self._clock + self._stride(agent)
+        return [agent]
+
+
+class RingAll(LongestIdle):
+    rule = Rule.ALL_AT_ONCE
+
+    def engage(self, agent: str) -> list[str]:
+        others = (rank[-1] for rank in self.free if rank[-1] != agent)
+        return [agent, *islice(others, self.group.at_once - 1)]
+
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "equal": Equal,
+    "in_order": InOrder,
+    "longest_idle": LongestIdle,
+    "fewest_calls": FewestCalls,
+    "least_talk": LeastTalk,
+    "random": Random,
+    "weighted": Weighted,
+    "ring_all": RingAll,
+}

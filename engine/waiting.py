@@ -1,18 +1,10 @@
-"""Where a waiting call stands, and who may take it."""
+"""Where a waiting call stands."""
 
+from engine import reach
 from engine.floor import Floor
-from engine.model import Agent, Call, Stake
+from engine.model import Agent, Call
 from engine.plan import NEVER
 from engine.words import CallState
-
-
-def sole_taker(call: Call, now: float) -> Stake | None:
-    """The one group that may take the call, while it is bound to its place. None means any."""
-    plan = call.flow.plan
-    if plan.waiting is not None or call.rung or now >= call.arrived + plan.overflow_after:
-        return None
-    stake = call.flow.stake_of(call.group)
-    return stake if stake and stake.group.present else None
 
 
 def sticky_until(call: Call) -> float:
@@ -32,11 +24,11 @@ def join(floor: Floor, call: Call, awaits: Agent | None = None) -> None:
         flow.waiting[call] = None
         if place := flow.stake_of(call.group):
             place.placed[call] = None
-        sole = sole_taker(call, floor.now)
-        groups = [sole.group] if sole else [stake.group for stake in flow.stakes]
-        call.lines = [group.line for group in groups]
-        floor.stirred.update(dict.fromkeys(groups))
-        changes_at = call.arrived + flow.plan.overflow_after if sole else NEVER
+        sole = reach.sole_taker(call, floor.now)
+        pools = [pool for stake in ([sole] if sole else flow.stakes) for pool in reach.pools(floor, call, stake)]
+        call.lines = [pool.line for pool in pools]
+        floor.stirred.update(dict.fromkeys(pools))
+        changes_at = reach.widens_at(call, floor.now)
     for line in call.lines:
         line.join(call.turn)
     floor.agenda.set(call, min(changes_at, call.timeout_at))

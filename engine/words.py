@@ -45,6 +45,8 @@ class Result(StrEnum):
     NO_ANSWER = "no_answer"
     TIMEOUT = "timeout"
     UNSTAFFED = "unstaffed"
+    KEY = "key"
+    CALLBACK = "callback"
     UNKNOWN_NUMBER = "unknown_number"
     UNAVAILABLE = "unavailable"
     ANSWERED = "answered"
@@ -53,7 +55,7 @@ class Result(StrEnum):
 
     @property
     def returns(self) -> bool:
-        """Whether the caller is still there, to go on in the admin's dialplan."""
+        """Whether the caller is still there, so that the dialplan must be told."""
         return self not in (Result.ANSWERED, Result.ABANDONED, Result.LOST)
 
 

@@ -1,12 +1,13 @@
 """Mistakes that lie between values. They are sought in the raw data, so no other mistake hides them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from callwheel.config import values
 from callwheel.config.dialling import ANY_HOST, is_phone, phone_of
 from callwheel.config.mistakes import Mistake, Where, suggest
-from callwheel.config.schema import Codes, as_stake
+from callwheel.config.schema import Codes, as_member, as_stake
 from callwheel.spelling import spell
 
 MAX_AGENTS = 50_000
@@ -45,8 +46,12 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
     yield from _phones(data)
     yield from _numbers(data)
     known_agents, known_groups = References("agent", data), References("group", data)
+    skills = {skill.lower() for _, agent in entries(data, "agents") for skill in _levels(agent.get("skills"))}
     for name, group in entries(data, "groups"):
-        yield from known_agents.check(("groups", name, "agents"), items(group.get("agents")))
+        members = [section(as_member(member)) for member in items(group.get("agents"))]
+        yield from known_agents.check(("groups", name, "agents"), [one.get("agent") for one in members])
+        if group.get("strategy") != "weighted" and any("weight" in one for one in members):
+            yield Mistake(("groups", name, "agents"), "a weight does nothing here: add `strategy: weighted`")
     for name, flow in entries(data, "flows"):
         stakes = [section(as_stake(stake)) for stake in items(flow.get("groups"))]
         yield from known_groups.check(("flows", name, "groups"), [stake.get("group") for stake in stakes])
@@ -56,7 +61,12 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
             yield Mistake(("flows", name, "groups"), f"there are more than the limit of {MAX_STAKES} in one flow")
         if flow.get("groups") in ("", []):
             yield Mistake(("flows", name, "groups"), "a flow needs at least one group")
-        for check in (_shares, _room, _sticky):
+        for skill in _levels(flow.get("skills")):
+            if skill.lower() not in skills:
+                yield Mistake(("flows", name, "skills"), f"no agent has the skill {skill}; {suggest(skill, skills)}")
+        if "callback" in flow and "country" not in data:
+            yield Mistake(("flows", name, "callback"), "this needs to know which numbers are national: add `country`")
+        for check in (_shares, _room, _sticky, _keys):
             for where, text in check(flow, stakes):
                 yield Mistake(("flows", name, *where), text)
 
@@ -95,7 +105,12 @@ def _site(data: Raw) -> Iterator[Mistake]:
         yield Mistake(("listen", "agi"), f"Asterisk cannot connect to {agi.host}: {hint}")
     codes = Codes().model_dump() | section(data.get("codes"))
     for action, code in section(data.get("codes")).items():
-        if list(codes.values()).count(code) > 1:
+        longer = [
+            one for one in (codes["off"], codes["toggle"]) if re.fullmatch(re.escape(str(one)) + "[0-9].*", str(code))
+        ]
+        if longer:
+            yield Mistake(("codes", action), f"digits after {longer[0]} have a meaning already: choose another")
+        elif list(codes.values()).count(code) > 1:
             yield Mistake(("codes", action), f"{code} is the code of something else too: choose another")
 
 
@@ -157,6 +172,16 @@ def _room(flow: Raw, stakes: list[Raw]) -> Iterator[Mistake]:
         for index, stake in enumerate(stakes):
             if "places" not in stake:
                 yield Mistake(("groups", index), "other groups here state their places: give this one its own")
+
+
+def _levels(value: object) -> Raw:
+    return section(values.as_levels(value) if isinstance(value, list | dict) or "," not in str(value) else None)
+
+
+def _keys(flow: Raw, _stakes: list[Raw]) -> Iterator[Mistake]:
+    key = section(flow.get("callback")).get("key", "1")
+    if "callback" in flow and key in items(flow.get("exit_keys")):
+        yield Mistake(("exit_keys",), f"{key} is the callback key: choose another for one of them")
 
 
 def _sticky(flow: Raw, _stakes: list[Raw]) -> Iterator[Mistake]:

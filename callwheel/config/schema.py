@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 from callwheel.config import values
 from callwheel.config.values import (
@@ -14,11 +14,17 @@ from callwheel.config.values import (
     Duration,
     HostPort,
     Id,
+    Key,
+    Label,
+    Levels,
     Listed,
     Number,
     Patience,
+    Period,
+    Priority,
     RingTime,
     Room,
+    Sound,
     read_by,
 )
 from engine.plan import NEVER, Distribution, FlowPlan
@@ -49,6 +55,8 @@ class Codes(Section):
     on: Code = "*61"
     off: Code = "*62"
     toggle: Code = "*63"
+    end_wrapup: Code = "*64"
+    extend_wrapup: Code = "*65"
 
 
 class Agent(Section):
@@ -59,11 +67,23 @@ class Agent(Section):
     confirm: bool | None = None
     capacity: Annotated[int, read_by(values.whole(1, 10_000))] = 1
     wrapup: Duration = 0
+    skills: Levels = {}
     ring: RingTime | None = None
 
 
+class Member(Section):
+    agent: Id
+    tier: Annotated[int, read_by(values.whole(1, 20))] = 1
+    weight: Annotated[int, read_by(values.whole(1, 1000))] = 1
+
+
+def as_member(value: object) -> object:
+    return {"agent": value} if isinstance(value, str) else value
+
+
 class Group(Section):
-    agents: Listed[Id]
+    agents: Listed[Annotated[Member, BeforeValidator(as_member)]]
+    tier_after: Annotated[Listed[Duration], Field(min_length=1)] = [30]
     strategy: Annotated[str, read_by(values.one_of(STRATEGIES))] = "equal"
     ring: RingTime | None = None
 
@@ -83,6 +103,48 @@ class Fallback(Section):
     limit: Annotated[float | None, read_by(values.or_no_limit(values.at_least("1s")))] = None
 
 
+class Relaxation(Section):
+    after: Duration
+    skills: Levels = {}
+
+
+class Announce(Section):
+    position: bool = True
+    wait: bool = True
+    every: Period = 60
+
+
+class AutoPause(Section):
+    after: Annotated[int, read_by(values.whole(1, 100))]
+    back_after: Annotated[float, read_by(values.or_no_limit(values.at_least("1s")))] = NEVER
+
+
+class Callback(Section):
+    key: Key = "1"
+    route: Annotated[str, read_by(values.route)]
+    caller_id: Number | None = None
+    typed: bool = False
+    allow: Listed[
+        Annotated[str, read_by(values.matching(r"\+[0-9]+", "write how the numbers begin, such as +353"))]
+    ] = []
+    attempts: Annotated[int, read_by(values.whole(1, 10))] = 3
+    retry: Period = 300
+    ring: RingTime = 30
+    expires: Annotated[float, read_by(values.at_least("1s", most="7d"))] = 4 * 3600
+    per_number: Annotated[int, read_by(values.whole(1, 100))] = 2
+    per_flow: Annotated[int, read_by(values.whole(1, 1000))] = 60
+
+
+def word(advice: str) -> PlainValidator:
+    return read_by(values.matching(r"[\w.-]+", advice))
+
+
+DIAL_OPTIONS = values.matching(
+    r"(?:[tTkKwWxXhHIoc]|[LSQf]\([\w:+*-]+\))+",
+    "choose from t T k K w W x X h H I o c L(…) S(…) Q(…) f(…); Callwheel needs Dial's other options itself",
+)
+
+
 class Flow(Section):
     numbers: Listed[Number] = []
     groups: Listed[Annotated[Stake, BeforeValidator(as_stake)]]
@@ -97,7 +159,23 @@ class Flow(Section):
     sticky: Annotated[float, read_by(values.sticky_time)] = DEFAULT.sticky
     sticky_wait: Patience = DEFAULT.sticky_wait
     sticky_only: bool = DEFAULT.sticky_only
-    priority: Annotated[int, read_by(values.whole(-1000, 1000))] = DEFAULT.priority
+    priority: Priority = DEFAULT.priority
+    priority_callers: dict[Number, Priority] = {}
+    skills: Levels = {}
+    relax: Listed[Relaxation] = []
+    auto_pause: AutoPause | None = None
+    greeting: Sound | None = None
+    music: Annotated[str, word("name a class of musiconhold.conf, or write ringing")] = ""
+    announce: Announce | None = None
+    messages: Listed[Sound] = []
+    messages_every: Period = 60
+    exit_keys: Listed[Key] = []
+    callback: Callback | None = None
+    prefix: Label = ""
+    whisper: Sound = ""
+    record: Annotated[str, read_by(values.one_of(["wav", "wav49", "gsm", "ulaw", "alaw", "g722", "sln", "ogg"]))] = ""
+    on_connect: Annotated[str, word("name a context, whose extension s is called")] = ""
+    dial_options: Annotated[str, read_by(DIAL_OPTIONS)] = ""
     fallback: Fallback = Fallback()
 
 
@@ -109,6 +187,8 @@ class File(Section):
     listen: Listen = Listen()
     routers: Listed[HostPort] = []
     codes: Codes = Codes()
+    reasons: dict[Annotated[str, read_by(values.matching("[0-9]", "write one digit"))], Label] = {}
+    queue_log: bool = True
     pbx: Annotated[dict[Id, Pbx], Field(min_length=1)]
     agents: dict[Id, Agent]
     groups: dict[Id, Group]

@@ -1,21 +1,40 @@
 """The checked file, in the shapes that the engine and the adapters want."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from ipaddress import ip_address
 from math import lcm
 from pathlib import Path
 
 from ami_bridge.bridge import Login
 from asterisk_conf import directory
-from asterisk_conf.channel import Target
+from asterisk_conf.channel import MAX_LISTED, Target
 from asterisk_conf.directory import Fallback
+from asterisk_conf.hooks import Hooks
 from asterisk_conf.render import Wiring
 from callwheel.config import dialling, schema
 from callwheel.config.values import Address
 from callwheel.spelling import spell, spellings
 from engine.distribution import split_places
-from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan, Plan, StakePlan
+from engine.plan import (
+    NEVER,
+    ORDINARY,
+    AgentPlan,
+    Device,
+    Distribution,
+    FlowPlan,
+    GroupPlan,
+    MemberPlan,
+    Plan,
+    Skills,
+    StakePlan,
+)
+
+MOST_AT_ONCE = 50
+AS_THEY_ARE = {
+    *("ring", "cooldown", "max_wait", "overflow_after", "unstaffed_wait"),
+    *("sticky", "sticky_wait", "sticky_only", "priority"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,10 @@ class Site:
     targets: Mapping[str, Target]
     names: Mapping[str, str]
     directory: Mapping[str, str]
+    flows: Mapping[str, schema.Flow]
+    hooks: Mapping[str, Hooks]
+    reasons: Mapping[str, str]
+    queue_log: bool
 
 
 def build(file: schema.File, path: Path) -> Site:
@@ -39,8 +62,8 @@ def build(file: schema.File, path: Path) -> Site:
     routers = file.routers or [file.listen.agi]
     plan = Plan(
         {name: _agent(name, agent, pbx_name) for name, agent in file.agents.items()},
-        {name: GroupPlan(name, tuple(g.agents), g.strategy, g.ring) for name, g in file.groups.items()},
-        {name: _flow(name, flow) for name, flow in file.flows.items()},
+        {name: _group(name, group) for name, group in file.groups.items()},
+        {name: _flow(name, flow, file.country) for name, flow in file.flows.items()},
         {spell(file.country, number) or number: name for name, flow in file.flows.items() for number in flow.numbers},
         file.timezone,
     )
@@ -55,7 +78,13 @@ def build(file: schema.File, path: Path) -> Site:
     )
     folder = path.resolve().parent
     targets = {name: dialling.target(agent) for name, agent in file.agents.items()}
-    fallbacks = {name: Fallback(tuple(one.fallback.agents), one.fallback.limit) for name, one in file.flows.items()}
+    hooks = {
+        name: Hooks(**{key.name: getattr(one, key.name) for key in fields(Hooks)}) for name, one in file.flows.items()
+    }
+    fallbacks = {
+        name: (Fallback(tuple(one.fallback.agents), one.fallback.limit), hooks[name])
+        for name, one in file.flows.items()
+    }
     dialled_as = {number: spellings(file.country, number) for number in plan.numbers}
     return Site(
         plan,
@@ -70,15 +99,40 @@ def build(file: schema.File, path: Path) -> Site:
         targets,
         {name: agent.name for name, agent in file.agents.items()},
         directory.entries(plan, targets, fallbacks, dialling.owners(file.agents), dialled_as),
+        file.flows,
+        hooks,
+        file.reasons,
+        file.queue_log,
     )
 
 
 def _agent(name: str, agent: schema.Agent, pbx: str) -> AgentPlan:
     devices = tuple(Device(pbx, device) for device in dialling.watched(agent))
-    return AgentPlan(name, agent.number, devices, dialling.unwatched(agent), agent.capacity, agent.wrapup, agent.ring)
+    watching = devices, dialling.unwatched(agent)
+    return AgentPlan(name, agent.number, *watching, agent.capacity, agent.wrapup, agent.ring, _skills(agent.skills))
 
 
-def _flow(name: str, flow: schema.Flow) -> FlowPlan:
+def _skills(levels: Mapping[str, int]) -> Skills:
+    return tuple(sorted((skill.lower(), level) for skill, level in levels.items() if level))
+
+
+def _group(name: str, group: schema.Group) -> GroupPlan:
+    """The last of `tier_after` is also the step to each tier beyond them."""
+    agents = tuple(member.agent for member in group.agents)
+    members = {
+        one.agent: MemberPlan(one.tier, one.weight) for one in group.agents if (one.tier, one.weight) != ORDINARY
+    }
+    waits = [0, *group.tier_after]
+    used = {member.tier for member in group.agents} | {1}
+    while len(waits) < max(used):
+        waits.append(waits[-1] + group.tier_after[-1])
+    at_once = min(MOST_AT_ONCE, MAX_LISTED // (1 + max(map(len, agents), default=0)))
+    return GroupPlan(
+        name, agents, group.strategy, group.ring, members, {tier: waits[tier - 1] for tier in used}, at_once
+    )
+
+
+def _flow(name: str, flow: schema.Flow, country: str | None) -> FlowPlan:
     shares = [1 if stake.share is None else stake.share for stake in flow.groups]
     scale = lcm(*(share.denominator for share in shares))
     weights = [int(share * scale) for share in shares]
@@ -90,7 +144,12 @@ def _flow(name: str, flow: schema.Flow) -> FlowPlan:
         tuple(map(StakePlan, (stake.group for stake in flow.groups), weights, places)),
         Distribution(flow.distribution),
         waiting=flow.waiting if shared_line else None,
-        **flow.model_dump(exclude={"numbers", "groups", "distribution", "waiting", "places", "fallback"}),
+        priority_callers={spell(country, number) or number: rank for number, rank in flow.priority_callers.items()},
+        skills=_skills(flow.skills),
+        relax=tuple(sorted((step.after, _skills(step.skills)) for step in flow.relax)),
+        pause_after=flow.auto_pause.after if flow.auto_pause else NEVER,
+        pause_for=flow.auto_pause.back_after if flow.auto_pause else NEVER,
+        **flow.model_dump(include=AS_THEY_ARE),
     )
 
 

@@ -77,10 +77,12 @@ def ring_time(text: str) -> float:
     return seconds
 
 
-def at_least(least: str) -> Callable[[str], float]:
+def at_least(least: str, most: str = "9999w") -> Callable[[str], float]:
     def read(text: str) -> float:
         if duration(text) < duration(least):
             raise ValueError(f"{text} is too short: write {least} or more, or remove the line")
+        if duration(text) > duration(most):
+            raise ValueError(f"{text} is too long: write {most} or less")
         return duration(text)
 
     return read
@@ -230,6 +232,38 @@ def code(text: str) -> str:
     return text
 
 
+def matching(pattern: str, advice: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if len(text) > 120 or not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text[:80]!r} will not do: {advice}")
+        return text
+
+    return read
+
+
+def route(text: str) -> str:
+    if "{number}" not in text and "{e164}" not in text:
+        raise ValueError("say where the number goes, as in PJSIP/{number}@trunk or PJSIP/{e164}@trunk")
+    dial(text.replace("{number}", "0").replace("{e164}", "0"))
+    return text
+
+
+def label(text: object) -> str:
+    if not isinstance(text, str) or not text.isprintable() or len(text.encode()) > 40:
+        raise ValueError("write one line of up to 40 characters")
+    return text
+
+
+def as_levels(value: object) -> object:
+    """A list of skills, or one, stands for level 1 in each."""
+    listed = as_list(value)
+    return (
+        dict.fromkeys(listed, "1")
+        if isinstance(listed, list) and all(isinstance(one, str) for one in listed)
+        else value
+    )
+
+
 def as_list(value: object) -> object:
     """One value may stand for a list of one."""
     if isinstance(value, str) and "," in value:
@@ -245,4 +279,10 @@ Patience = Annotated[float, read_by(or_no_limit(duration))]
 RingTime = Annotated[float, read_by(ring_time)]
 Room = Annotated[float, read_by(or_no_limit(whole(0, MOST_WAITING, ", or unlimited")))]
 HostPort = Annotated[Address, read_by(address)]
+Sound = Annotated[str, read_by(matching(r"[\w./-]+", "name a sound as Playback does, such as custom/welcome"))]
+Key = Annotated[str, read_by(matching(r"[0-9*#]", 'write one key: a digit, "*" or "#"'))]
+Label = Annotated[str, PlainValidator(label)]
+Priority = Annotated[int, read_by(whole(-1000, 1000))]
+Period = Annotated[float, read_by(at_least("1s"))]
+Levels = Annotated[dict[Id, Annotated[int, read_by(whole(0, 100))]], BeforeValidator(as_levels)]
 Code = Annotated[str, read_by(code)]

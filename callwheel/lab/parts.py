@@ -22,7 +22,7 @@ SHARED_FILES = (
     "musiconhold.conf",
     "indications.conf",
 )
-EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "udptl")
+EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "queues", "queuerules", "udptl")
 """Asterisk complains of each of these that is missing."""
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
@@ -14,6 +15,7 @@ from callwheel.lab.processes import until
 
 CAUSES = {486: "17", 480: "19", 603: "16", 503: "34"}
 """The hang-up cause that makes a ringing phone send each SIP status."""
+ID_LENGTH = len("call0000001")
 
 
 @dataclass(eq=False)
@@ -27,6 +29,7 @@ class Line:
     began_at: float = field(default_factory=time.monotonic)
     answered_at: float | None = None
     ended_at: float | None = None
+    cause: str = ""
 
     @property
     def answered(self) -> bool:
@@ -39,6 +42,9 @@ class Line:
     def act(self, act: str) -> None:
         if not self.ended:
             self.phones.console.ask("Redirect", Channel=self.id, Context="act", Exten=act, Priority="1")
+
+    def press(self, keys: str) -> None:
+        self.act(f"key{keys}")
 
     def drop(self, cause: str = "16") -> bool:
         """Whether it had ended already."""
@@ -77,6 +83,8 @@ class Ring(Line):
 
     call: Call | None = None
     confirmed: bool = False
+    shown: tuple[str, str] = ("", "")
+    """The name and number on the display."""
 
 
 @dataclass
@@ -95,7 +103,7 @@ class Phones:
         self.layout = layout
         self.accounts = accounts
         self.console = Console(layout.phones.console, layout.password("lab"), self._heard)
-        self.habits = {agent: Habit() for agent in accounts}
+        self.habits = defaultdict(Habit, {agent: Habit() for agent in accounts})
         self.refusals: dict[str, int] = {}
         """What the network says of phones that the router cannot watch: mobiles that are busy or out of reach."""
         self.rings: list[Ring] = []
@@ -154,15 +162,17 @@ class Phones:
             elif kind == "confirmed" and isinstance(line, Ring):
                 line.confirmed = True
             elif kind == "Hangup":
-                line.ended_at = time.monotonic()
+                line.ended_at, line.cause = time.monotonic(), event["Cause"]
                 del self.lines[line.id]
                 if isinstance(line, Call) and self.refusals.get(line.agent) == 486:
                     del self.refusals[line.agent]
             self.on_change(line)
 
     def _ring(self, event: Message) -> None:
-        call = self.calls.get(event["CallerIDName"])
-        ring = Ring(self, event["Uniqueid"], agent=self._agents[event["Exten"]], call=call)
+        """A ring for no agent is a customer's, who goes by their number."""
+        name, agent = event["CallerIDName"], str(self._agents.get(event["Exten"], event["Exten"]))
+        ring = Ring(self, event["Uniqueid"], agent, call=self.calls.get(name[-ID_LENGTH:]))
+        ring.shown, call = (name, event["CallerIDNum"]), ring.call
         self.lines[ring.id] = ring
         self.rings.append(ring)
         if call:

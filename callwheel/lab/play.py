@@ -70,7 +70,7 @@ class Play:
         )
 
     def is_waiting(self, call: Call) -> bool:
-        return call.music and not call.ended and all(ring.ended for ring in call.rings)
+        return call.answered and not call.result and not call.ended and all(ring.ended for ring in call.rings)
 
     def idle(self) -> bool:
         """No call is left that could still ring anybody."""
@@ -90,7 +90,7 @@ class Play:
     async def _settled(self) -> bool:
         self.stage.check_alive()
         calls = [call for call in self.phones.lines.values() if isinstance(call, Call) and not call.agent]
-        routed = all(call.music or any(not ring.ended for ring in call.rings) for call in calls)
+        routed = all(call.answered or any(not ring.ended for ring in call.rings) for call in calls)
         if not self.router_routing:
             rings = [line for line in self.phones.lines.values() if isinstance(line, Ring)]
             return routed and all(

@@ -17,14 +17,16 @@ from callwheel.config.mistakes import suggest
 from callwheel.lab.layout import Layout
 from callwheel.problem import Problem
 
-KEPT = {"timezone", "country", "codes", "retention"}
+KEPT = {"timezone", "country", "codes", "retention", "reasons", "queue_log"}
 REPLACED = {"store", "listen", "routers", "pbx"}
 KEPT_OF = {
-    "agents": {"number", "name", "capacity", "wrapup", "ring"},
-    "groups": {"agents", "strategy", "ring"},
+    "agents": {"number", "name", "capacity", "wrapup", "ring", "skills"},
+    "groups": {"agents", "strategy", "ring", "tier_after"},
     "flows": {
         *("numbers", "groups", "distribution", "ring", "cooldown", "waiting", "places", "max_wait"),
         *("overflow_after", "unstaffed_wait", "sticky", "sticky_wait", "sticky_only", "priority", "fallback"),
+        *("priority_callers", "skills", "relax", "auto_pause", "greeting", "music", "announce", "messages"),
+        *("messages_every", "exit_keys", "callback", "prefix", "whisper", "record", "dial_options"),
     },
 }
 
@@ -75,6 +77,9 @@ def rehearse(document: Document, softphones: Sequence[str] = ()) -> Rehearsal:
         entries = document.data[section].items()
         data[section] = {name: {key: entry[key] for key in entry if key in keys} for name, entry in entries}
 
+    for flow in data["flows"].values():
+        if "callback" in flow:
+            flow["callback"] = flow["callback"] | {"route": "PJSIP/{number}@trunk"}
     # With no zone stated, take one in which the hour, and so the counts, will not turn for a while.
     data.setdefault("timezone", "UTC" if time.gmtime().tm_min < 30 else "Asia/Kolkata")
 

@@ -114,7 +114,7 @@ def _mistakes(slots: dict[str, str], rehearsal: Rehearsal) -> Iterator[str]:
         "agent": rehearsal.accounts,
         "group": rehearsal.data["groups"],
         "flow": rehearsal.data["flows"],
-        "result": [result.value for result in Result if result.returns],
+        "result": [result.value for result in Result if result.returns and result is not Result.CALLBACK],
         "state": STATES,
     }
     who, number = slots.get("who", ""), slots.get("number", "")

@@ -82,7 +82,7 @@ class Stage:
     async def place(self, number: str, caller: str, **details: Any) -> Call:
         """Dial, and return once the call rings somebody, waits or is over."""
         call = self.phones.dial(number, caller, **details)
-        await until(lambda: call.rings or call.music or call.result, f"the call to {number} to be routed")
+        await until(lambda: call.rings or call.answered or call.result, f"the call to {number} to be routed")
         return call
 
     async def make_busy(self, agent: str) -> Call:

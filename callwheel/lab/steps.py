@@ -20,6 +20,7 @@ SLOTS = {
     "group": ID,
     "flow": ID,
     "number": r"[+*#\w(][\w .()*#-]*?",
+    "keys": r"[0-9*#]+",
     "count": r"[0-9]{1,4}",
     "result": r"[a-z_]+",
     "state": r"[a-z]+",
@@ -197,6 +198,11 @@ async def dials(play: Play, who: str, number: str) -> None:
         await play.dial(who, number)
 
 
+@step("CALLER presses KEYS")
+async def presses(play: Play, caller: str, keys: str) -> None:
+    play.call_of(caller).press(keys)
+
+
 @step("WHO hangs up")
 async def hangs_up(play: Play, who: str) -> None:
     lines = play.phones.lines_of(who) if who in play.phones.accounts else [play.call_of(who)]
@@ -261,5 +267,5 @@ async def delete(play: Play, agent: str) -> None:
     data["agents"].pop(agent, None)
     for group in data["groups"].values():
         listed = group["agents"] if isinstance(group["agents"], list) else [group["agents"]]
-        group["agents"] = [name for name in listed if name != agent]
+        group["agents"] = [one for one in listed if agent != (one["agent"] if isinstance(one, dict) else one)]
     await play.stage.reload()

@@ -18,10 +18,9 @@ from sqlalchemy.exc import DBAPIError
 
 from callwheel.files import give_to_owner_of
 from callwheel.problem import Problem
-from callwheel.store.rows import TABLES, ConfirmationRecord, Storable, read_saved, row_of
-from callwheel.store.tables import calls, offers
+from callwheel.store.rows import TABLES, Contents, Storable, read_saved, row_of
+from callwheel.store.tables import callbacks, calls, offers
 from engine.commands import StickyExpired
-from engine.core import Saved
 
 LOCK_WAIT = 2.0
 
@@ -102,7 +101,7 @@ class Database:
         except DBAPIError as error:
             raise StoreError(f"the store {self.path} cannot be {doing}: {error.orig}") from None
 
-    def read(self) -> tuple[Saved, list[ConfirmationRecord]]:
+    def read(self) -> Contents:
         with self._transaction("read") as connection:
             return read_saved(connection)
 
@@ -119,6 +118,7 @@ class Database:
         """Delete calls that ended before then. Returns whether there may be more."""
         old = select(calls.c.id).where(calls.c.ended_at < before).order_by(calls.c.ended_at, calls.c.id).limit(most)
         with self._transaction("pruned") as connection:
+            connection.execute(callbacks.delete().where(callbacks.c.ended_at < before))
             connection.execute(offers.delete().where(offers.c.call.in_(old)))
             return connection.execute(calls.delete().where(calls.c.id.in_(old))).rowcount == most
 

@@ -1,6 +1,7 @@
 """Records as rows, and back."""
 
-from dataclasses import asdict, fields
+import time
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, Table, select
@@ -15,16 +16,27 @@ from engine.commands import (
     RestRecord,
     StickyExpired,
     StickyRecord,
+    SwitchRecord,
+    TallyRecord,
 )
-from engine.core import Saved
 from engine.events import OfferId, Origin
 from engine.reasons import Rule, because, in_words
+from engine.restoring import Saved
 from engine.words import Rest
 
 
-class SwitchRecord(NamedTuple):
-    agent: str
-    is_on: bool
+class CallbackRecord(NamedTuple):
+    id: str
+    """That of the call which asked for it."""
+    flow: str
+    number: str
+    caller: str
+    ticket: str
+    requested_at: float
+    due_at: float
+    attempts: int = 0
+    ended_at: float | None = None
+    outcome: str | None = None
 
 
 class ConfirmationRecord(NamedTuple):
@@ -34,13 +46,22 @@ class ConfirmationRecord(NamedTuple):
     unsettled_since: float | None = None
 
 
-Storable = Record | SwitchRecord | ConfirmationRecord
+class Contents(NamedTuple):
+    saved: Saved
+    confirmations: list[ConfirmationRecord]
+    callbacks: list[CallbackRecord]
+    """Those that are pending, or lately ended and so still count against the caps."""
+
+
+Storable = Record | ConfirmationRecord | CallbackRecord
 
 PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired
 
 TABLES: dict[type, tuple[Table, int]] = {
     SwitchRecord: (tables.switches, 1),
     ConfirmationRecord: (tables.confirmations, 2),
+    CallbackRecord: (tables.callbacks, 1),
+    TallyRecord: (tables.tallies, 1),
     RestRecord: (tables.rests, 1),
     MarkRecord: (tables.marks, 2),
     CountRecord: (tables.counts, 2),
@@ -50,6 +71,8 @@ TABLES: dict[type, tuple[Table, int]] = {
     OfferRecord: (tables.offers, 1),
 }
 """Each kind of record's table, and how many of its first fields say which row it is."""
+
+ORIGIN = [field.name for field in fields(Origin) if field.name in tables.calls.c]
 
 Key = tuple[object, ...]
 
@@ -63,35 +86,43 @@ def key_of(record: Storable) -> Key:
 def row_of(record: Storable) -> dict[str, Any]:
     row = record._asdict()
     if isinstance(record, CallRecord):
-        row |= asdict(row.pop("origin")) | {"reason": in_words(record.reason)}
+        del row["origin"]
+        row |= {name: getattr(record.origin, name) for name in ORIGIN} | {"reason": in_words(record.reason)}
     elif isinstance(record, OfferRecord):
+        del row["leg"]
         row |= row.pop("id")._asdict() | {"reason": in_words(record.reason)}
     return row
 
 
-def read_saved(connection: Connection) -> tuple[Saved, list[ConfirmationRecord]]:
+def read_saved(connection: Connection) -> Contents:
     def rows(table: Table, *order: str) -> list[RowMapping]:
         query = select(table).order_by(*order)
         unended = query.where(table.c.ended_at.is_(None)) if "ended_at" in table.c else query
         return list(connection.execute(unended).mappings())
 
     saved = Saved(
-        off=[row["agent"] for row in rows(tables.switches) if not row["is_on"]],
+        off=[SwitchRecord(**row) for row in rows(tables.switches) if not row["is_on"]],
         memory=[
             *(MarkRecord(**row) for row in rows(tables.marks)),
             *(CountRecord(**row) for row in rows(tables.counts, "hour")),
             *(StickyRecord(**row) for row in rows(tables.sticky, "talked_at")),
         ],
         rests=[RestRecord(row["agent"], Rest(row["rest"]), row["until"]) for row in rows(tables.rests)],
+        tallies=[TallyRecord(**row) for row in rows(tables.tallies)],
         calls=list(map(_open_call, rows(tables.calls))),
         offers=list(map(_open_offer, rows(tables.offers))),
     )
-    return saved, [ConfirmationRecord(**row) for row in rows(tables.confirmations)]
+    ended_at = tables.callbacks.c.ended_at
+    lately = select(tables.callbacks).where(ended_at.is_(None) | (ended_at > time.time() - 3600))
+    callbacks = [CallbackRecord(**row) for row in connection.execute(lately.order_by("requested_at")).mappings()]
+    return Contents(saved, [ConfirmationRecord(**row) for row in rows(tables.confirmations)], callbacks)
 
 
 def _open_call(row: RowMapping) -> CallRecord:
-    origin = Origin(**{field.name: row[field.name] for field in fields(Origin)})
-    return CallRecord(row["id"], origin, row["flow"], row["group"], row["arrived_at"], row["rings"])
+    origin = Origin(**{name: row[name] for name in ORIGIN})
+    return CallRecord(
+        row["id"], origin, row["flow"], row["group"], row["arrived_at"], row["rings"], row["first_position"]
+    )
 
 
 def _open_offer(row: RowMapping) -> OfferRecord:

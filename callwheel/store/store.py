@@ -10,6 +10,7 @@ import structlog
 
 from callwheel.store.database import Database, StoreError
 from callwheel.store.rows import PER_CALL, Key, Storable, key_of
+from engine.commands import Entered
 
 log = structlog.get_logger()
 
@@ -37,7 +38,9 @@ class Store:
         lost = f"; {self._dropped:,} records of calls were dropped" if self._dropped else ""
         return self._failure and self._failure + lost
 
-    def keep(self, record: Storable) -> None:
+    def keep(self, record: Storable | Entered) -> None:
+        if isinstance(record, Entered):
+            return
         (self._history if isinstance(record, PER_CALL) else self._state)[key_of(record)] = record
         if len(self._history) > MAX_UNWRITTEN:
             self._history.popitem(last=False)

@@ -9,7 +9,33 @@ def key(name: str) -> Column[str]:
     return Column(name, Text, primary_key=True)
 
 
-switches = Table("switches", metadata, key("agent"), Column("is_on", Boolean, nullable=False))
+switches = Table(
+    "switches",
+    metadata,
+    key("agent"),
+    Column("is_on", Boolean, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("until", Double),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    key("agent"),
+    *(Column(name, Integer, nullable=False) for name in ("day", "calls", "misses")),
+    *(Column(name, Double, nullable=False) for name in ("talk", "last_at")),
+)
+
+callbacks = Table(
+    "callbacks",
+    metadata,
+    key("id"),
+    *(Column(name, Text, nullable=False) for name in ("flow", "number", "caller", "ticket")),
+    *(Column(name, Double, nullable=False) for name in ("requested_at", "due_at")),
+    Column("attempts", Integer, nullable=False),
+    Column("ended_at", Double),
+    Column("outcome", Text),
+)
 
 confirmations = Table(
     "confirmations", metadata, key("pbx"), key("agent"), Column("is_on", Boolean), Column("unsettled_since", Double)
@@ -66,6 +92,9 @@ calls = Table(
     Column("group", Text),
     Column("agent", Text),
     Column("rings", Integer, nullable=False),
+    Column("first_position", Integer, nullable=False),
+    Column("last_position", Integer),
+    Column("key", Text),
     Column("arrived_at", Double, nullable=False),
     Column("answered_at", Double),
     Column("ended_at", Double),
@@ -85,6 +114,7 @@ offers = Table(
     Column("answered_at", Double),
     Column("ended_at", Double),
     Column("outcome", Text),
+    Column("ending", Text),
     Column("reason", Text, nullable=False),
     Index("offers_by_end", "ended_at"),
 )

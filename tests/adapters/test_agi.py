@@ -9,13 +9,14 @@ from agi import server, session
 from agi.server import listen
 from agi.session import command
 from asterisk_conf.channel import ClaimReader, Target
+from asterisk_conf.hooks import Hooks
 from callwheel.lab.processes import until
 from engine.commands import Hold, Ring
 from engine.events import OfferId, Ticket
 from engine.words import Stage
 
 TICKET = Ticket("main", "team", 1000.5, Stage.ADMITTED, True, ())
-RING = Ring("call", OfferId("call", 1, "a"), "team", 20, TICKET, ())
+RING = Ring("call", [OfferId("call", 1, "a")], "team", 20, TICKET, ())
 
 HEADERS = b"""\
 agi_network: yes
@@ -24,7 +25,7 @@ agi_uniqueid: 1.1
 agi_callerid: 555
 agi_calleridname: unknown
 agi_arg_1: pbx
-agi_arg_2: 1.1~1000.0~0~123||0|
+agi_arg_2: 1.1~1000.0~0~123~~||0|
 agi_arg_3: \n\
 agi_arg_4: 1000.25
 agi_arg_5: 0
@@ -72,8 +73,8 @@ async def desk():
 async def test_an_answer_is_one_command_and_stands_once_acknowledged(desk):
     request, reader, writer = await desk.request()
     assert request.asked.claim.age == 0.25
-    request.ring(RING, Target("PJSIP/101", endpoint=True))
-    assert (await reader.read()).endswith(b'"main~team~1000.5~admitted~1~,1,a,PJSIP/101,20,,contacts"\n')
+    request.ring(RING, Target("PJSIP/101", endpoint=True), Hooks())
+    assert (await reader.read()).endswith(b'"call,team,main~team~1000.5~admitted~c~~0,1,a,PJSIP/101,20,,contacts"\n')
     assert not desk.acknowledged
     writer.write(b"200 result=1\nHANGUP\n")
     await until(lambda: desk.acknowledged, "the acknowledgement")
@@ -82,26 +83,26 @@ async def test_an_answer_is_one_command_and_stands_once_acknowledged(desk):
 
 async def test_a_ring_overtakes_the_rest_of_a_hold_but_not_the_command_in_flight(desk):
     request, reader, writer = await desk.request()
-    request.hold(Hold("call", TICKET, ()))
-    request.ring(RING, Target("PJSIP/101"))
+    request.hold(Hold("call", TICKET, ()), Hooks())
+    request.ring(RING, Target("PJSIP/101"), Hooks())
     assert await reader.read(1000) == b'EXEC Answer ",i"\n'
     writer.write(b"200 result=0\n")
     assert (await reader.read()).startswith(b"SET VARIABLE")
 
 
-@pytest.mark.parametrize("replies", range(5), ids=["answer", "ticket", "music", "watchdog", "ring"])
+@pytest.mark.parametrize("replies", range(4), ids=["answer", "ticket", "watchdog", "ring"])
 @pytest.mark.parametrize(
     "mishap",
     [b"HANGUP\n200 result=1\n", b"", b"\n", b"511 Command Not Permitted\n", b"520-Invalid\nusage\n520 End\n"],
 )
 async def test_a_request_that_breaks_at_any_point_is_dropped_once(desk, mishap, replies):
     request, reader, writer = await desk.request()
-    request.hold(Hold("call", TICKET, ()))
+    request.hold(Hold("call", TICKET, ()), Hooks())
     await reader.readline()
     for reply in range(replies):
         writer.write(b"200 result=0\n")
-        if reply == 3:
-            request.ring(RING, Target("PJSIP/101"))
+        if reply == 2:
+            request.ring(RING, Target("PJSIP/101"), Hooks())
         await reader.readline()
     writer.write(mishap)
     writer.close()

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from agi.server import Door
 from agi.session import Session
 from asterisk_conf.channel import Target, read_ticket, write_ticket
+from asterisk_conf.hooks import Hooks
 from callwheel.config.values import ID
 from engine.commands import Hold
 from engine.events import Ticket
@@ -64,7 +65,7 @@ def test_any_text_is_a_sound_ticket_or_none(text):
     assert ticket is None or read_ticket(write_ticket(ticket)) == ticket
 
 
-WITH_TICKET = HEADERS.replace(b"123||0|", b"main|" + write_ticket(TICKET).encode() + b"|1|a")
+WITH_TICKET = HEADERS.replace(b"123~~||0|", b"main~5~a:1+b|" + write_ticket(TICKET).encode() + b"|1|a")
 
 
 @seeded
@@ -83,8 +84,8 @@ async def test_any_bytes_end_in_one_outcome_at_most(headers, replies, packet):
     for request in desk.requests:
         office = Office(plan({"team": "ab"}))
         answers = office.engine.handle(request.asked, office.now)
-        request.hold(Hold("call", next((one.ticket for one in answers if hasattr(one, "ticket")), TICKET), ()))
-        request.ring(RING, Target("PJSIP/101"))
+        request.hold(Hold("call", next((one.ticket for one in answers if hasattr(one, "ticket")), TICKET), ()), Hooks())
+        request.ring(RING, Target("PJSIP/101"), Hooks())
     for reply in replies:
         session.data_received(reply)
     session.connection_lost(None)

@@ -4,16 +4,27 @@ import threading
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from callwheel.lab.processes import until
 from callwheel.store import tables
 from callwheel.store.database import Database, StoreError
-from callwheel.store.rows import ConfirmationRecord, SwitchRecord
+from callwheel.store.rows import ConfirmationRecord
 from callwheel.store.store import Store
-from engine.commands import CallRecord, CountRecord, MarkRecord, OfferRecord, RestRecord, StickyExpired, StickyRecord
+from engine.commands import (
+    CallRecord,
+    CountRecord,
+    MarkRecord,
+    OfferRecord,
+    RestRecord,
+    StickyExpired,
+    StickyRecord,
+    SwitchRecord,
+)
 from engine.events import OfferId, Origin
 from engine.reasons import Rule, because
 from engine.words import Rest, Result
@@ -45,8 +56,14 @@ async def test_what_is_kept_comes_back(path):
         store.keep(call._replace(id="ended", ended_at=4, result=Result.FULL))
         await store.commit(SwitchRecord("a", False), ConfirmationRecord("pbx", "a", None))
     with closing(Database(path)) as database:
-        saved, confirmations = database.read()
-    assert (saved.off, saved.memory, saved.rests, saved.calls, saved.offers) == (["a"], memory, [rest], [call], [offer])
+        saved, confirmations, _ = database.read()
+    assert (saved.off, saved.memory, saved.rests, saved.calls, saved.offers) == (
+        [SwitchRecord("a", False)],
+        memory,
+        [rest],
+        [call],
+        [offer],
+    )
     assert confirmations == [("pbx", "a", None, None)]
 
 
@@ -86,9 +103,9 @@ async def test_the_buffer_is_bounded_and_drops_only_the_oldest_history(path, mon
         assert store.trouble.endswith("database is locked; 15 records of calls were dropped")
         intruder.execute("ROLLBACK")
         await store.flush()
-        saved, _ = database.read()
+        saved = database.read().saved
     assert (saved.off, sorted(call.arrived_at for call in saved.calls), store.trouble) == (
-        ["a"],
+        [SwitchRecord("a", False)],
         [*range(15, 25)],
         None,
     )
@@ -108,4 +125,14 @@ async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(path):
         may_finish.set()
         await flushing
         await store.flush()
-        assert database.read()[0].off == ["a"]
+        assert database.read()[0].off == [SwitchRecord("a", False)]
+
+
+def test_a_store_of_the_first_format_opens_whole(path):
+    with create_engine(f"sqlite:///{path}").begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "callwheel.store:migrations")
+        command.upgrade(config, "0001")
+        connection.exec_driver_sql("INSERT INTO switches VALUES ('a', 0)")
+    with closing(Database(path)) as database:
+        assert database.read().saved.off == [SwitchRecord("a", False)]

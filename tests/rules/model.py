@@ -48,7 +48,7 @@ class Model:
         ]
 
     def agent(self, caller):
-        return (caller.unacknowledged or caller.claim).agent
+        return (caller.unacknowledged or caller.claim).agents[0]
 
     def free(self, agent):
         if not self.present(agent) or self.now < self.resting[agent]:
@@ -73,10 +73,24 @@ class Model:
         )
         return [caller.group] if bound else self.groups_of(caller)
 
+    def skilled(self, agent, caller):
+        relaxed = any(self.now >= caller.arrived + after for after, _ in caller.flow.relax)
+        return relaxed or not caller.flow.skills or bool(self.plan.agents[agent].skills)
+
+    def tiers(self, caller, group):
+        """The skilled agents of each tier that has joined."""
+        plan = self.plan.groups[group]
+        first, second = (
+            [one for one in plan.agents if plan.member(one).tier == tier and self.skilled(one, caller)]
+            for tier in (1, 2)
+        )
+        joined = self.now >= caller.arrived + plan.tiers.get(2, 0) or not any(map(self.present, first))
+        return [first, second] if joined else [first]
+
     def may_take(self, agent, caller):
         if caller.awaits:
             return agent == caller.awaits
-        return any(agent in self.members(group) for group in self.takers(caller))
+        return any(agent in tier for group in self.takers(caller) for tier in self.tiers(caller, group))
 
     def waiting(self):
         return [one for one in self.callers if one.state == "waiting"]
@@ -86,16 +100,20 @@ class Model:
 
     def sticky_agent(self, caller):
         agent, when = self.talked.get((caller.flow.id, caller.claim.origin.identity), (None, 0))
-        in_flow = any(agent in self.members(group) for group in self.groups_of(caller))
+        in_flow = any(agent in self.members(group) for group in self.groups_of(caller)) and self.skilled(agent, caller)
         return agent if in_flow and caller.flow.sticky and self.now - when <= caller.flow.sticky else None
 
     def strategy_choice(self, caller, group):
-        untried = [one for one in self.members(group) if self.free(one) and one not in caller.rung]
+        """The agents of whom the strategy may choose any, in the lowest tier that has some."""
+        free = [
+            [one for one in tier if self.free(one) and one not in caller.rung] for tier in self.tiers(caller, group)
+        ]
+        untried = next(filter(None, free), [])
         if self.plan.groups[group].strategy == "equal":
             ring = sorted((int(self.plan.agents[one].number), one) for one in untried)
-            mark = self.marks.get((caller.flow.id, group), (-1, ""))
+            mark = self.marks.get((caller.flow.id, group, 1 if free[0] else 2), (-1, ""))
             untried = [one for _, one in [place for place in ring if place > mark] + ring]
-        return next(iter(untried), None)
+        return untried[:1] if self.plan.groups[group].strategy in ("equal", "in_order") else untried
 
     def distribution_order(self, caller):
         flow = caller.flow

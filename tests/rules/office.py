@@ -49,7 +49,9 @@ class Call:
     def now(self):
         """Whom it is ringing, or "waits", or its result."""
         last = self.answers[-1]
-        return last.offer.agent if isinstance(last, Ring) else "waits" if isinstance(last, Hold) else last.result
+        if isinstance(last, Ring):
+            return "".join(sorted(self.claim.agents))
+        return "waits" if isinstance(last, Hold) else last.result
 
     @property
     def group(self):
@@ -64,7 +66,9 @@ class Call:
         if not isinstance(answer, Finish):
             self.claim = replace(self.claim, ticket=answer.ticket)
         if isinstance(answer, Ring):
-            self.claim = replace(self.claim, rings=answer.offer.ring, agent=answer.offer.agent)
+            self.claim = replace(
+                self.claim, rings=answer.offers[0].ring, agents=tuple(one.agent for one in answer.offers)
+            )
 
     def ask(self, outcome=Outcome.NO_ANSWER):
         self.office.tell(events.CallAsked(self.claim, outcome))
@@ -72,23 +76,25 @@ class Call:
 
     def miss(self):
         self.office.tell(events.OfferDialled(self.claim))
-        self.office.tell(events.OfferEnded(self.claim.offer, Outcome.NO_ANSWER))
+        for offer in self.claim.offers:
+            self.office.tell(events.OfferEnded(offer, Outcome.NO_ANSWER))
         return self.ask()
 
     def answer(self):
         self.office.tell(events.OfferDialled(self.claim))
-        self.office.tell(events.OfferAnswered(self.claim.offer))
+        self.office.tell(events.OfferAnswered(self.claim.offers[0]))
         return self
 
     def hang_up(self):
         self.office.tell(events.CallerLeft(self.claim.call))
-        self.office.tell(events.OfferEnded(self.claim.offer, Outcome.CANCELLED))
+        for offer in self.claim.offers:
+            self.office.tell(events.OfferEnded(offer, Outcome.CANCELLED))
         return self
 
     def talk(self):
         """Returns who talked."""
         self.answer().hang_up()
-        return self.claim.agent
+        return self.claim.agents[0]
 
 
 class Office:
@@ -107,8 +113,8 @@ class Office:
             else:
                 self.records.append(command)
 
-    def call(self, number="main", caller=None):
-        claim = Claim(f"call{len(self.calls)}", Origin(number, caller, "pbx"))
+    def call(self, number="main", caller=None, **asks):
+        claim = Claim(f"call{len(self.calls)}", Origin(number, caller, "pbx", **asks))
         self.calls[claim.call] = Call(self, claim)
         return self.calls[claim.call].ask()
 

@@ -11,13 +11,17 @@ from engine import events
 from engine.commands import CallRecord, Finish, Hold, Ring
 from engine.core import Engine
 from engine.events import Claim, Origin
-from engine.plan import NEVER, Device, GroupPlan, Plan
+from engine.plan import NEVER, Device, GroupPlan, MemberPlan, Plan
 from engine.reasons import Rule
+from engine.strategies import STRATEGIES
 from engine.words import DeviceState, Outcome
 from tests.rules.model import Caller, Model
 from tests.rules.office import NOON, agent, flow
 
 AGENTS, GROUPS, FLOWS = "abcd", "ABC", ("one", "two")
+SKILL = (("spanish", 1),)
+TIERED = {"members": {"b": MemberPlan(tier=2), "d": MemberPlan(tier=2, weight=2)}, "tiers": {1: 0, 2: 3}}
+ONE_AT_A_TIME = ["equal", "equal", *(name for name in STRATEGIES if name != "ring_all")]
 some = st.sampled_from
 
 
@@ -44,6 +48,8 @@ def flows(draw, name):
         sticky_wait=draw(some([8, 0])),
         sticky_only=draw(some([False, False, True])),
         priority=draw(some([0, 1])),
+        skills=draw(some([(), (), SKILL])),
+        relax=draw(some([(), ((6, ()),)])),
         **room,
     )
 
@@ -51,11 +57,19 @@ def flows(draw, name):
 @st.composite
 def plans(draw):
     agents = {
-        name: agent(name, draw(some(["9", "10", "11"])), capacity=draw(some([1, 1, 2])), wrapup=draw(some([0, 4])))
+        name: agent(
+            name,
+            draw(some(["9", "10", "11"])),
+            capacity=draw(some([1, 1, 2])),
+            wrapup=draw(some([0, 4])),
+            skills=draw(some([SKILL, ()])),
+        )
         for name in draw(st.lists(some(AGENTS), min_size=2, unique=True))
     }
     members = st.lists(some(list(agents)), min_size=1, unique=True).map(tuple)
-    groups = {name: GroupPlan(name, draw(members), draw(some(["equal", "in_order"]))) for name in GROUPS}
+    groups = {
+        name: GroupPlan(name, draw(members), draw(some(ONE_AT_A_TIME)), **draw(some([{}, TIERED]))) for name in GROUPS
+    }
     return Plan(agents, groups, {name: draw(flows(name)) for name in FLOWS})
 
 
@@ -82,7 +96,7 @@ class CallCentre(RuleBasedStateMachine):
                 heard(self.model.callers[int(command.call)], command)
 
     def offered(self, caller, ring):
-        model, name = self.model, ring.offer.agent
+        model, name = self.model, ring.offers[0].agent
         assert model.free(name), "only a free agent gets an offer, and within their capacity"
         assert caller.state in ("asking", "waiting")
         ahead = [one for one in model.waiting() if model.may_take(name, one) and not self.is_stranded(one)]
@@ -95,11 +109,14 @@ class CallCentre(RuleBasedStateMachine):
         else:
             self.check_choice(caller, ring)
             if model.plan.groups[ring.group].strategy == "equal":
-                model.marks[caller.flow.id, ring.group] = (int(model.plan.agents[name].number), name)
+                model.marks[caller.flow.id, ring.group, model.plan.groups[ring.group].member(name).tier] = (
+                    int(model.plan.agents[name].number),
+                    name,
+                )
         model.count(caller, ring.group)
         assert ring.ticket.group == caller.group
         caller.state, caller.awaits = "offered", None
-        caller.unacknowledged = replace(caller.claim, ticket=ring.ticket, rings=ring.offer.ring, agent=name)
+        caller.unacknowledged = replace(caller.claim, ticket=ring.ticket, rings=ring.offers[0].ring, agents=(name,))
 
     def check_choice(self, caller, ring):
         model = self.model
@@ -109,10 +126,11 @@ class CallCentre(RuleBasedStateMachine):
         choices = [(group, model.strategy_choice(caller, group)) for group in order if group in allowed]
         untried = [choice for choice in choices if choice[1]]
         if untried:
-            assert (ring.group, ring.offer.agent) == untried[0]
+            assert ring.group == untried[0][0]
+            assert ring.offers[0].agent in untried[0][1]
         else:
             assert ring.group in allowed
-            assert ring.offer.agent in caller.rung
+            assert ring.offers[0].agent in caller.rung
 
     def leave_sticky(self, caller):
         ticket = caller.claim.ticket
@@ -168,19 +186,19 @@ class CallCentre(RuleBasedStateMachine):
         rest = 0
         if caller.state == "talking":
             self.note_talk(caller)
-            rest = self.engine.floor.agents[claim.agent].plan.wrapup
+            rest = self.engine.floor.agents[claim.agents[0]].plan.wrapup
         elif outcome.missed:
             rest = caller.flow.cooldown
-        model.resting[claim.agent] = max(model.resting[claim.agent], model.now + rest)
+        model.resting[claim.agents[0]] = max(model.resting[claim.agents[0]], model.now + rest)
         caller.state = "away"
-        caller.rung.append(claim.agent)
-        ended = events.OfferEnded(claim.offer, outcome)
-        self.late += [events.OfferDialled(claim), events.OfferAnswered(claim.offer), ended]
+        caller.rung.append(claim.agents[0])
+        ended = events.OfferEnded(claim.offers[0], outcome)
+        self.late += [events.OfferDialled(claim), events.OfferAnswered(claim.offers[0]), ended]
         return ended
 
     def note_talk(self, caller):
         if caller.flow.sticky and caller.claim.origin.identity:
-            self.model.talked[caller.flow.id, caller.claim.origin.identity] = (caller.claim.agent, self.model.now)
+            self.model.talked[caller.flow.id, caller.claim.origin.identity] = (caller.claim.agents[0], self.model.now)
 
     @with_a_call("offered", "ringing")
     @rule(index=st.integers(0, 9), briefly=st.booleans())
@@ -189,7 +207,7 @@ class CallCentre(RuleBasedStateMachine):
         self.dial(caller)
         caller.state = "talking"
         self.note_talk(caller)
-        self.tell(events.OfferAnswered(caller.claim.offer))
+        self.tell(events.OfferAnswered(caller.claim.offers[0]))
         if briefly:
             self.tell(self.leg_ends(caller, Outcome.TALKED))
 

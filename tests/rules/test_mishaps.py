@@ -6,9 +6,9 @@ from itertools import permutations
 import pytest
 
 from engine import events
-from engine.commands import CallRecord, CountRecord, MarkRecord, OfferRecord, RestRecord, StickyRecord
-from engine.core import Saved
+from engine.commands import CallRecord, CountRecord, MarkRecord, OfferRecord, RestRecord, StickyRecord, TallyRecord
 from engine.plan import Device
+from engine.restoring import Saved
 from engine.words import DeviceState, Outcome
 from tests.rules.office import Call, Office, agent, flow, plan
 
@@ -43,7 +43,7 @@ def test_wrap_up_holds_whatever_the_order_of_the_closing_events(order):
     closing = [
         events.DeviceChanged(Device("pbx", "a"), DeviceState.IDLE),
         events.CallerLeft(talk.claim.call),
-        events.OfferEnded(talk.claim.offer, Outcome.TALKED),
+        events.OfferEnded(talk.claim.offers[0], Outcome.TALKED),
     ]
     for index in order:
         office.tell(closing[index])
@@ -81,7 +81,7 @@ def test_the_first_report_of_a_ring_wins_and_later_ones_change_nothing():
     first = call.claim
     assert call.ask().now == "b"
     office.wait(5)
-    for late in (events.OfferDialled(first), events.OfferEnded(first.offer, Outcome.NO_ANSWER)):
+    for late in (events.OfferDialled(first), events.OfferEnded(first.offers[0], Outcome.NO_ANSWER)):
         office.tell(late)
     assert office.free() == "a"
 
@@ -113,7 +113,7 @@ def test_a_result_that_was_not_heard_is_repeated_and_recorded_once():
 def test_a_ring_that_the_router_did_not_offer_holds_its_agent():
     office = Office(plan({"A": "ab"}))
     call = office.call()
-    office.tell(events.OfferDialled(replace(call.claim, agent="b")))
+    office.tell(events.OfferDialled(replace(call.claim, agents=("b",))))
     assert office.free() == "a"
 
 
@@ -122,7 +122,7 @@ def test_a_survey_ends_what_is_gone_and_spares_what_is_newer():
     kept, gone = office.call().answer(), office.call()
     office.wait(5)
     newer = office.call()
-    office.tell(events.Surveyed("pbx", office.now - 1, {kept.claim.call}, {kept.claim.offer}))
+    office.tell(events.Surveyed("pbx", office.now - 1, {kept.claim.call}, {kept.claim.offers[0]}))
     assert (office.free(), office.results(gone), office.results(newer)) == ("b", ["lost"], [])
 
 
@@ -168,11 +168,12 @@ def restarted(office):
         return {one.id: one for one in office.records if isinstance(one, kind)}.values()
 
     saved = Saved(
-        office.engine.floor.off,
+        office.engine.floor.off.values(),
         [one for one in office.records if isinstance(one, MarkRecord | CountRecord | StickyRecord)],
         [one for one in office.records if isinstance(one, RestRecord)],
         [one for one in latest(CallRecord) if not one.result],
         [one for one in latest(OfferRecord) if not one.outcome],
+        [one for one in office.records if isinstance(one, TallyRecord)],
     )
     successor = Office(office.engine.floor.plan, office.now + 1, saved)
     successor.calls = {name: Call(successor, call.claim) for name, call in office.calls.items()}

@@ -1,7 +1,9 @@
 """Each test gets a real Asterisk of its own, a router and phones. A missing Asterisk fails the test."""
 
 import json
+import re
 from contextlib import AsyncExitStack
+from urllib.parse import quote
 
 import pytest
 
@@ -35,6 +37,28 @@ class Site(Play):
         query = "SELECT agent, outcome FROM offers WHERE call = ? ORDER BY ring"
         return [tuple(row) for row in self.stage.history(query, (await self.ended(caller))["id"])]
 
+    async def transfer_attended(self, first, number):
+        consultation = self.phones.dial(number, agent=first.agent)
+        await until(lambda: consultation.answered, "the consultation to be answered")
+        dialog = [
+            await self.phones.console.read(f"CHANNEL(pjsip,{item})", consultation.id)
+            for item in ("call-id", "remote_tag", "local_tag")
+        ]
+        first.transfer(number, "?Replaces=" + quote("{};to-tag={};from-tag={}".format(*dialog), safe=""))
+        await until(lambda: first.ended, "the transfer to complete")
+        await consultation.hang_up()
+
+    def queue_log(self):
+        lines = (self.stage.folder / "pbx/log/queue_log").read_text().splitlines()
+        return [line.split("|")[1:] for line in lines if "|QUEUESTART|" not in line and "|CONFIGRELOAD|" not in line]
+
+    async def listen(self):
+        """Returns a function that lists the sounds played so far, by the name of the channel."""
+        log = self.stage.folder / "pbx/log/heard"
+        await self.stage.console.command("logger add channel heard verbose(3)")
+        await self.stage.console.command("core set verbose 3")
+        return lambda channel="trunk": re.findall(rf"<PJSIP/{channel}-\w+> Playing '([^'.]+)", log.read_text())
+
     def sticky(self):
         return [row["agent"] for row in self.stage.history("SELECT agent FROM sticky")]
 
@@ -53,13 +77,13 @@ async def start(tmp_path, version):
     """Agents a, b and c are 101 to 103, in one group of one flow, unless the test says otherwise."""
     async with AsyncExitStack() as stack:
 
-        async def start(names="abc", *, agents=None, dialplan="", pjsip="", top=None, prepare=None, **flow):
+        async def start(names="abc", *, agents=None, dialplan="", pjsip="", top=None, prepare=None, group=None, **flow):
             data = {
                 "country": "GB",
                 "agents": {
                     name: {"number": 101 + index} | (agents or {}).get(name, {}) for index, name in enumerate(names)
                 },
-                "groups": {"team": {"agents": list(names)}},
+                "groups": {"team": {"agents": list(names)} | (group or {})},
                 "flows": {"main": {"numbers": [NUMBER], "groups": ["team"]} | flow},
             }
             (tmp_path / "own.yaml").write_text(json.dumps(data | (top or {})))

@@ -118,10 +118,10 @@ async def test_a_list_that_fails_is_explained_and_tried_again(proxied, how):
     ("old", "new", "named"),
     [
         ("read = call,", "read = ", "no DeviceStateChange events"),
-        ("call,user,", "call,", "no UserEvent events"),
+        (",user,", ",", "no UserEvent events"),
         ("DeviceStateChange|", "", "no DeviceStateChange events"),
-        ("|Hangup", "", "no Hangup events"),
-        ("write = call,reporting,", "write = ", "Setvar: Permission denied"),
+        ("|Hangup|", "|", "no Hangup events"),
+        ("write = agent,call,reporting,", "write = ", "Setvar: Permission denied"),
     ],
 )
 async def test_a_missing_right_or_a_filter_is_named_and_calls_are_hunted(start, old, new, named):

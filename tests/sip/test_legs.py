@@ -1,7 +1,6 @@
 """How rings and talks end, and what the router makes of it."""
 
 from itertools import pairwise
-from urllib.parse import quote
 
 import pytest
 
@@ -112,15 +111,7 @@ async def test_an_attended_transfer_frees_the_agent(start, dial):
     site = await start(agents={"a": {"dial": dial, "wrapup": "1s"}})
     await site.do("alice dials; expect alice to talk to a")
     await optimised_away(site, dial)
-    first, consultation = site.line("a"), site.phones.dial("103", agent="a")
-    await until(lambda: consultation.answered, "c to answer a")
-    dialog = [
-        await site.phones.console.read(f"CHANNEL(pjsip,{item})", consultation.id)
-        for item in ("call-id", "remote_tag", "local_tag")
-    ]
-    first.transfer("103", "?Replaces=" + quote("{};to-tag={};from-tag={}".format(*dialog), safe=""))
-    await until(lambda: first.ended, "the transfer to complete")
-    await consultation.hang_up()
+    await site.transfer_attended(site.line("a"), "103")
     await freed_while_c_talks_on(site)
 
 

@@ -1,0 +1,35 @@
+"""What a flow adds to each Dial. A flow that uses none of it dials with no options at all."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+RINGING = "ringing"
+"""As a flow's `music`: the ring-back tone instead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hooks:
+    music: str = ""
+    prefix: str = ""
+    whisper: str = ""
+    record: str = ""
+    on_connect: str = ""
+    dial_options: str = ""
+
+    @property
+    def hears(self) -> str:
+        """Dial's option for a caller who has waited."""
+        return "r" if self.music == RINGING else f"m({self.music})" if self.music else "m"
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether the agent's side has to read the caller's variables."""
+        return bool(self.record or self.on_connect)
+
+    def options(self, confirm: bool) -> str:
+        options = self.dial_options
+        if self.prefix:
+            options += f"b(callwheel-prefix^s^1({quote(self.prefix, safe='')}))"
+        if confirm or self.whisper or self.looks_back:
+            options += f"U(callwheel-connect^{confirm:d}^{self.whisper}^{self.record}^{self.on_connect})"
+        return options

@@ -1,0 +1,164 @@
+"""Requests to be called back: which numbers may be dialled, and seeing each request through.
+
+A request waits as a real channel on the PBX, whose id is the request's. So it keeps its turn across restarts as any
+caller does, and Asterisk itself refuses to make a second one.
+"""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import phonenumbers
+import structlog
+from phonenumbers import PhoneNumberType
+
+from ami_bridge.bridge import Bridge
+from ami_bridge.link import LinkError
+from ami_bridge.stand_ins import StandIn, StandIns
+from asterisk_conf.channel import REACHED, write_ticket
+from callwheel.config import schema
+from callwheel.problem import Problem
+from callwheel.router import Router
+from callwheel.spelling import spell
+from callwheel.store.rows import CallbackRecord
+from callwheel.store.store import Store
+from engine.model import Call
+from engine.words import Stage
+
+log = structlog.get_logger()
+
+ORDINARY = (PhoneNumberType.FIXED_LINE, PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
+HANGING_UP = 3.0
+"""Time for the caller to hear the goodbye, so that they are not rung while still on the line."""
+LOOK_EVERY = 1.0
+HOUR = 3600
+
+
+class Callbacks:
+    def __init__(self, router: Router, bridge: Bridge, store: Store, saved: Iterable[CallbackRecord]) -> None:
+        self._router = router
+        self._bridge = bridge
+        self._store = store
+        self._requests = {request.id: request for request in saved}
+        """Those that are pending, and those of the last hour."""
+        self._wanted = asyncio.Event()
+        self._wanted.set()
+
+    @property
+    def pending(self) -> list[CallbackRecord]:
+        return [request for request in self._requests.values() if request.outcome is None]
+
+    def national(self, number: str) -> str:
+        """As it is dialled, and read out, in the site's country."""
+        written = phonenumbers.format_out_of_country_calling_number(phonenumbers.parse(number), self._country)
+        return phonenumbers.normalize_digits_only(written)
+
+    @property
+    def _country(self) -> str:
+        return self._router.site.country or "ZZ"
+
+    def may_dial(self, flow: str, text: str | None, rules: schema.Callback) -> str | None:
+        """The number in E.164, unless it is not of an allowed kind or a cap has been reached."""
+        number = spell(self._country, text or "")
+        if not number or not number.startswith("+"):
+            return None
+        try:
+            parsed = phonenumbers.parse(number)
+        except phonenumbers.NumberParseException:
+            return None
+        ordinary = (
+            phonenumbers.region_code_for_number(parsed) == self._country
+            and phonenumbers.number_type(parsed) in ORDINARY
+        )
+        recent = [one for one in self._requests.values() if one.requested_at > self._router.now() - HOUR]
+        capped = sum(one.caller == number for one in recent) >= rules.per_number or (
+            sum(one.flow == flow for one in recent) >= rules.per_flow
+        )
+        return number if (ordinary or number.startswith(tuple(rules.allow))) and not capped else None
+
+    async def accept(self, call: Call, number: str, rules: schema.Callback) -> CallbackRecord | None:
+        """Committed before the caller is told. None if one is pending for them already, which then stands."""
+        flow, now = call.flow.plan.id, self._router.now()
+        if any((one.flow, one.caller) == (flow, number) for one in self.pending):
+            return None
+        if not self.may_dial(flow, number, rules):
+            raise Problem("a cap on callbacks was reached meanwhile")
+        ticket = replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True)
+        request = CallbackRecord(call.id, flow, call.origin.number, number, write_ticket(ticket), now, now + HANGING_UP)
+        self._requests[request.id] = request
+        try:
+            await self._store.commit(request)
+        except Problem:
+            del self._requests[request.id]
+            raise
+        self._wanted.set()
+        return request
+
+    def close(self, request: CallbackRecord, outcome: str) -> None:
+        self._keep(request._replace(outcome=outcome, ended_at=self._router.now()))
+        log.info("callback", call=request.id, caller=request.caller, attempts=request.attempts, outcome=outcome)
+
+    def _keep(self, request: CallbackRecord) -> None:
+        self._requests[request.id] = request
+        self._store.keep(request)
+
+    async def run(self) -> None:
+        while True:
+            if not self.pending:
+                self._wanted.clear()
+                await self._wanted.wait()
+            await asyncio.sleep(LOOK_EVERY)
+            now = self._router.now()
+            self._requests = {
+                name: one for name, one in self._requests.items() if not one.outcome or one.requested_at > now - HOUR
+            }
+            for request in self.pending:
+                if request.due_at <= now and (session := self._bridge.session):
+                    with suppress(LinkError):
+                        await self._advance(request, session.stand_ins)
+
+    async def _advance(self, request: CallbackRecord, stand_ins: StandIns) -> None:
+        """One number is dialled for one request at a time, whichever flows they are for."""
+        twins = [one.id for one in self.pending if one.caller == request.caller]
+        if twins[0] != request.id or await stand_ins.exists(request.id):
+            return
+        progress, now = await stand_ins.progress(request.id), self._router.now()
+        flow = self._router.site.flows.get(request.flow)
+        rules = flow.callback if flow else None
+        dialled = int(progress) if progress.isdecimal() else 0
+        if progress == REACHED:
+            outcome, request = "reached", request._replace(attempts=request.attempts + 1)
+        elif rules is None:
+            outcome = "withdrawn"
+        elif now >= request.requested_at + rules.expires:
+            outcome = "expired"
+        elif dialled >= rules.attempts:
+            outcome, request = "unanswered", request._replace(attempts=dialled)
+        elif dialled > request.attempts:
+            self._keep(request._replace(attempts=dialled, due_at=now + rules.retry))
+            return
+        else:
+            self._requests[request.id] = request._replace(due_at=now + 1)
+            await stand_ins.place(self._stand_in(request, rules))
+            return
+        self.close(request, outcome)
+        with suppress(Problem):
+            await self._store.commit()  # Only then may the PBX forget that they were reached.
+            await stand_ins.forget(request.id)
+
+    def _stand_in(self, request: CallbackRecord, rules: schema.Callback) -> StandIn:
+        dial = rules.route.replace("{number}", self.national(request.caller)).replace("{e164}", request.caller)
+        shown = rules.caller_id or (request.number if request.number.lstrip("+").isdecimal() else "")
+        lifetime = request.requested_at + rules.expires - self._router.now()
+        return StandIn(
+            request.id,
+            request.number,
+            request.ticket,
+            request.caller,
+            dial,
+            shown,
+            request.attempts + 1,
+            rules.ring,
+            lifetime,
+        )

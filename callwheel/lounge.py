@@ -1,0 +1,150 @@
+"""What a waiting caller hears, and what their keys do."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from math import ceil
+
+from agi.request import Request
+from agi.speaker import Speaker
+from callwheel.callbacks import Callbacks
+from callwheel.config import schema
+from callwheel.problem import Problem
+from callwheel.router import Router
+from engine.commands import Hold
+from engine.events import KeyChosen
+from engine.model import Call
+from engine.plan import NEVER
+from engine.words import CallState, Result
+
+KEY_TIME = 8.0
+TRIES = 3
+
+SOUNDS = (
+    *("queue-youarenext", "queue-thereare", "queue-callswaiting", "queue-holdtime", "queue-minute", "queue-minutes"),
+    *("vm-num-i-have", "vm-tocallnum", "vm-calldiffnum", "vm-star-cancel", "vm-enter-num-to-call", "privacy-incorrect"),
+)
+"""All that this module plays, for `callwheel doctor`."""
+
+Words = list[str | int]
+
+
+def standing(call: Call, announce: schema.Announce) -> Words:
+    """The wait is the flow's recent pace times the position, and is left out until there is a pace."""
+    words: Words = []
+    if announce.position:
+        words += ["queue-youarenext"] if call.position == 1 else ["queue-thereare", call.position, "queue-callswaiting"]
+    if announce.wait and call.flow.pace:
+        minutes = ceil(call.flow.pace * call.position / 60)
+        words += ["queue-holdtime", minutes, "queue-minute" if minutes == 1 else "queue-minutes"]
+    return words
+
+
+class Keypad:
+    """A caller's keys during a dialogue. Any of them cuts a prompt short."""
+
+    def __init__(self, speaker: Speaker) -> None:
+        self._speaker = speaker
+        self._keys: asyncio.Queue[str] = asyncio.Queue()
+
+    def press(self, key: str) -> None:
+        self._keys.put_nowait(key)
+        self._speaker.interrupt()
+
+    async def ask(self, words: Iterable[str | int] = ()) -> str:
+        """The next key, or "" if none comes."""
+        for word in words:
+            if self._keys.empty():
+                await self._speaker.say(word)
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(self._keys.get(), KEY_TIME)
+        return ""
+
+    async def ask_number(self) -> str:
+        typed, key = "", await self.ask(["vm-enter-num-to-call"])
+        while key.isdecimal() and len(typed) < 20:
+            typed, key = typed + key, await self.ask()
+        return typed
+
+
+class Lounge:
+    def __init__(self, router: Router, callbacks: Callbacks) -> None:
+        self._router = router
+        self._callbacks = callbacks
+        self._keypads: dict[str, Keypad] = {}
+
+    def seat(self, request: Request, hold: Hold) -> None:
+        flow, speaker = self._router.flows[hold.ticket.flow], request.speaker
+        if (flow.greeting and hold.first) or flow.announce or flow.messages:
+            speaker.run(self._entertain(speaker, self._router.engine.floor.calls[hold.call], flow, hold.first))
+        else:
+            speaker.music(flow.music)
+
+    async def _entertain(self, speaker: Speaker, call: Call, flow: schema.Flow, first: bool = False) -> None:
+        """Times count from the caller's arrival, so that neither a ring nor a restart shifts them."""
+        words: Words = [flow.greeting] if first and flow.greeting else []
+        told, message = first, 0
+        while True:
+            if told and flow.announce:
+                words += standing(call, flow.announce)
+            if message:
+                words.append(flow.messages[(message - 1) % len(flow.messages)])
+            for word in words:
+                await speaker.say(word)
+            speaker.music(flow.music)
+            waited = self._router.now() - call.arrived
+            periods = flow.announce.every if flow.announce else NEVER, flow.messages_every if flow.messages else NEVER
+            tell_at, message_at = ((waited // period + 1) * period for period in periods)
+            due = min(tell_at, message_at)
+            if due == NEVER:
+                return
+            await asyncio.sleep(due - waited + 0.01)
+            words, told, message = [], tell_at == due, round(due / flow.messages_every) if message_at == due else 0
+
+    def pressed(self, name: str, key: str) -> None:
+        call, request = self._router.engine.floor.calls.get(name), self._router.requests.get(name)
+        if keypad := self._keypads.get(name):
+            keypad.press(key)
+        elif call and not call.callback:
+            flow = self._router.flows[call.flow.plan.id]
+            if key in flow.exit_keys:
+                self._router.tell(KeyChosen(name, key))
+            elif request and call.state is CallState.WAITING and flow.callback and key == flow.callback.key:
+                request.speaker.run(self._offer_callback(request.speaker, call, flow, flow.callback))
+
+    async def _offer_callback(self, speaker: Speaker, call: Call, flow: schema.Flow, rules: schema.Callback) -> None:
+        """The caller stays in line throughout, and a free agent ends this like any announcement."""
+        keypad = self._keypads[call.id] = Keypad(speaker)
+        try:
+            if number := await self._agree_number(keypad, speaker, call, rules):
+                # Shielded: once the request is being stored, it must be either confirmed or withdrawn.
+                await asyncio.shield(self._promise(call, number, rules))
+        except Problem:
+            await speaker.say("privacy-incorrect")
+        finally:
+            del self._keypads[call.id]
+        await self._entertain(speaker, call, flow)
+
+    async def _agree_number(self, keypad: Keypad, speaker: Speaker, call: Call, rules: schema.Callback) -> str | None:
+        number = self._callbacks.may_dial(call.flow.plan.id, call.origin.identity, rules)
+        for _ in range(TRIES):
+            if number is None and rules.typed:
+                number = self._callbacks.may_dial(call.flow.plan.id, await keypad.ask_number(), rules)
+            if number is None:
+                await speaker.say("privacy-incorrect")
+                if rules.typed:
+                    continue
+                return None
+            choices = ["vm-tocallnum", *["vm-calldiffnum"] * rules.typed, "vm-star-cancel"]
+            key = await keypad.ask(["vm-num-i-have", f"#{self._callbacks.national(number)}", *choices])
+            if key != "2" or not rules.typed:
+                return number if key == "1" else None
+            number = None
+        return None
+
+    async def _promise(self, call: Call, number: str, rules: schema.Callback) -> None:
+        request = await self._callbacks.accept(call, number, rules)
+        if call.state is CallState.WAITING:
+            self._router.tell(KeyChosen(call.id, rules.key, Result.CALLBACK))
+        elif request and call.id in self._router.engine.floor.calls:  # An agent came free meanwhile.
+            self._callbacks.close(request, "withdrawn")

@@ -1,0 +1,143 @@
+"""app_queue's log, for the report tools that read it. Asterisk writes it, so its database logging works too."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import structlog
+
+from ami_bridge.bridge import Bridge
+from ami_bridge.link import LinkError, Refused
+from callwheel.router import Router
+from engine.commands import CallRecord, Entered, OfferRecord, Record, SwitchRecord
+from engine.words import Outcome, Result
+
+log = structlog.get_logger()
+
+GATHER = 0.02
+"""The ring that an event has just set off goes first."""
+MAX_UNSENT = 10_000
+BATCH = 100
+NONE = "NONE"
+
+EXITS = {
+    Result.ABANDONED: "ABANDON",
+    Result.LOST: "ABANDON",
+    Result.UNSTAFFED: "EXITEMPTY",
+    Result.KEY: "EXITWITHKEY",
+    Result.CALLBACK: "EXITWITHKEY",
+}
+"""Any other end without a talk is EXITWITHTIMEOUT."""
+TRANSFERS = {"blind": "BLINDTRANSFER", "attended": "ATTENDEDTRANSFER"}
+
+
+class Entry(NamedTuple):
+    uniqueid: str
+    queue: str
+    agent: str | None
+    event: str
+    data: tuple[object, ...]
+
+
+def entry(call: CallRecord, agent: str | None, event: str, *data: object) -> Entry:
+    return Entry(call.origin.uniqueid, call.flow or NONE, agent, event, data)
+
+
+def of_offer(call: CallRecord, offer: OfferRecord) -> Iterator[Entry]:
+    agent, talk_at, ended_at = offer.id.agent, offer.answered_at, offer.ended_at
+    if talk_at and not ended_at:
+        yield entry(call, agent, "CONNECT", int(talk_at - call.arrived_at), offer.leg, int(talk_at - offer.offered_at))
+    elif talk_at and ended_at:
+        kind, *details = (offer.ending or "caller").split("|")
+        times = int(talk_at - call.arrived_at), int(ended_at - talk_at), call.first_position
+        yield entry(call, agent, TRANSFERS.get(kind, f"COMPLETE{kind.upper()}"), *details, *times)
+    elif ended_at and offer.outcome and offer.outcome.missed:
+        yield entry(call, agent, "RINGNOANSWER", int(1000 * (ended_at - offer.offered_at)))
+
+
+def of_end(call: CallRecord, cancelled: list[OfferRecord]) -> Iterator[Entry]:
+    if call.result is Result.ABANDONED:
+        for offer in cancelled:
+            yield entry(call, offer.id.agent, "RINGCANCELED", int(1000 * ((offer.ended_at or 0) - offer.offered_at)))
+    wait = int((call.ended_at or 0) - call.arrived_at)
+    if call.result is Result.ANSWERED and not call.agent:
+        # Picked up by somebody whom we do not follow. Reports would otherwise have it waiting for ever.
+        yield entry(call, None, "CONNECT", wait, "", 0)
+        yield entry(call, None, "COMPLETECALLER", wait, 0, call.first_position)
+    elif call.result and call.first_position and not call.agent:
+        event = EXITS.get(call.result, "EXITWITHTIMEOUT")
+        yield entry(call, None, event, *filter(None, [call.key]), call.last_position, call.first_position, wait)
+
+
+def field(value: object) -> str:
+    return "".join(char for char in str(value) if char != "|" and char.isprintable())
+
+
+class QueueLog:
+    def __init__(self, router: Router, bridge: Bridge) -> None:
+        self._router = router
+        self._bridge = bridge
+        self._calls = {name: call.record for name, call in router.engine.floor.calls.items()}
+        self._cancelled: defaultdict[str, list[OfferRecord]] = defaultdict(list)
+        self._unsent: deque[Entry] = deque(maxlen=MAX_UNSENT)
+        self._wanted = asyncio.Event()
+        self.trouble: str | None = None
+
+    def note(self, news: Record | Entered) -> None:
+        entries = list(self._entries(news))
+        if entries and self._router.site.queue_log:
+            self._unsent += entries
+            self._wanted.set()
+
+    def _entries(self, news: Record | Entered) -> Iterator[Entry]:
+        match news:
+            case Entered(call):
+                yield entry(call, None, "ENTERQUEUE", "", call.origin.caller, call.first_position)
+            case CallRecord(result=None):
+                self._calls[news.id] = news
+            case CallRecord():
+                self._calls.pop(news.id, None)
+                yield from of_end(news, self._cancelled.pop(news.id, []))
+            case OfferRecord(outcome=Outcome.CANCELLED):
+                self._cancelled[news.id.call].append(news)
+            case OfferRecord() if news.id.call in self._calls:
+                yield from of_offer(self._calls[news.id.call], news)
+            case SwitchRecord():
+                yield Entry(NONE, NONE, news.agent, "UNPAUSEALL" if news.is_on else "PAUSEALL", (news.reason,))
+
+    async def run(self) -> None:
+        while True:
+            await self._wanted.wait()
+            await asyncio.sleep(GATHER if self._bridge.session else 0.2)
+            await self.flush()
+            if not self._unsent:
+                self._wanted.clear()
+
+    async def flush(self) -> None:
+        """An entry that may or may not have arrived is not sent again: a report would count it twice."""
+        while self._unsent and (session := self._bridge.session):
+            batch = [self._unsent.popleft() for _ in range(min(BATCH, len(self._unsent)))]
+            try:
+                await asyncio.gather(*(session.link.ask("QueueLog", **self._headers(one)) for one in batch))
+            except Refused as refusal:
+                if self.trouble is None:
+                    fix = "load app_queue.so, or set `queue_log: false`"
+                    log.warning("queue_log is not being written", why=str(refusal), fix=fix)
+                self.trouble = "queue_log is not being written: is app_queue.so loaded?"
+            except LinkError:
+                return
+            else:
+                self.trouble = None
+
+    def _headers(self, one: Entry) -> dict[str, str]:
+        site = self._router.site
+        target = site.targets.get(one.agent or "")
+        member = (one.agent and (site.names.get(one.agent) or (target.dial if target else one.agent))) or NONE
+        return {
+            "Queue": one.queue,
+            "UniqueId": field(one.uniqueid),
+            "Interface": field(member),
+            "Event": one.event,
+            "Message": "|".join(map(field, one.data)),
+        }

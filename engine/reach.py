@@ -1,0 +1,46 @@
+"""Whom a call may ring as its wait grows: which groups, which tiers, and with which skills."""
+
+from engine.floor import Floor
+from engine.model import Call, Pool, Stake
+from engine.plan import NEVER, Skills
+
+
+def sole_taker(call: Call, now: float) -> Stake | None:
+    """The one group that may take the call, while it is bound to its place. None means any."""
+    plan = call.flow.plan
+    if plan.waiting is not None or call.rung or now >= call.arrived + plan.overflow_after:
+        return None
+    stake = call.flow.stake_of(call.group)
+    return stake if stake and stake.group.present else None
+
+
+def needs(call: Call, now: float) -> Skills:
+    """The higher of the flow's and the call's own level in each skill, capped by each relaxation that is due."""
+    plan = call.flow.plan
+    if not plan.skills and not call.origin.skills:
+        return ()
+    levels = dict(sorted(plan.skills + call.origin.skills))
+    for after, caps in plan.relax:
+        if now >= call.arrived + after:
+            levels = {skill: min(levels[skill], cap) for skill, cap in caps if skill in levels}
+    return tuple(sorted(levels.items()))
+
+
+def pools(floor: Floor, call: Call, stake: Stake) -> list[Pool]:
+    """The lowest tier first. One joins early if nobody below it is there to be waited for."""
+    tiers = floor.pools(stake.group, needs(call, floor.now))
+    if len(tiers) == 1:
+        return tiers
+    joined: list[Pool] = []
+    for pool in tiers:
+        if floor.now < call.arrived + stake.group.plan.tiers[pool.tier] and any(one.present for one in joined):
+            break
+        joined.append(pool)
+    return joined
+
+
+def widens_at(call: Call, now: float) -> float:
+    plan = call.flow.plan
+    waits = [plan.overflow_after, *(after for after, _ in plan.relax)]
+    waits += [after for stake in call.flow.stakes for after in stake.group.plan.tiers.values()]
+    return min((call.arrived + wait for wait in waits if call.arrived + wait > now), default=NEVER)

@@ -1,0 +1,66 @@
+"""Takes up what an earlier engine left on record."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from engine import workload
+from engine.commands import (
+    CallRecord,
+    Command,
+    CountRecord,
+    MarkRecord,
+    OfferRecord,
+    RestRecord,
+    StickyRecord,
+    SwitchRecord,
+    TallyRecord,
+)
+from engine.events import Claim, Ticket
+from engine.floor import Floor
+from engine.ledger import Ledger
+from engine.reasons import Rule, because
+from engine.words import Outcome, Result, Stage
+
+
+@dataclass(frozen=True)
+class Saved:
+    """Calls and offers are those that had not ended."""
+
+    off: Iterable[SwitchRecord] = ()
+    memory: Iterable[MarkRecord | CountRecord | StickyRecord] = ()
+    rests: Iterable[RestRecord] = ()
+    calls: Iterable[CallRecord] = ()
+    offers: Iterable[OfferRecord] = ()
+    tallies: Iterable[TallyRecord] = ()
+
+
+def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
+    """Open calls and offers come back as they were, until a survey shows which are still there."""
+    for tally in saved.tallies:
+        floor.retally(floor.agent(tally.agent), tally)
+    workload.turn_the_day(floor)
+    for switch in saved.off:
+        floor.switch(switch)
+    for record in saved.memory:
+        floor.memory.keep(record)
+    for name, rest, until in saved.rests:
+        workload.rest(floor, floor.agent(name), rest, until)
+        floor.refresh(floor.agent(name))
+    orphans: list[Command] = []
+    for was in saved.calls:
+        counted = was.group is not None
+        ticket = Ticket(was.flow or "", was.group, was.arrived_at, Stage.NEW, counted, (), was.first_position)
+        if call := ledger.take_up(Claim(was.id, was.origin, ticket=ticket)):
+            call.rings, call.ticketed, call.heard_at = was.rings, False, was.arrived_at
+        else:
+            orphans.append(was._replace(ended_at=floor.now, result=Result.LOST, reason=because(Rule.VANISHED)))
+    for made in saved.offers:
+        if call := floor.calls.get(made.id.call):
+            offer = ledger.begin_offer(call, made.id, made.group, made.reason)
+            offer.offered_at, offer.dialled, call.heard_at = made.offered_at, True, made.offered_at
+            if made.answered_at is not None and call.talk is None:
+                call.talk, offer.answered_at = offer, made.answered_at
+                call.flow.unanswered.leave(call.turn)
+        else:
+            orphans.append(made._replace(ended_at=floor.now, outcome=Outcome.LOST))
+    floor.out = orphans

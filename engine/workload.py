@@ -1,0 +1,64 @@
+"""What the end of an offer means for its agent: their tally, a rest, and perhaps a pause."""
+
+from engine.commands import RestRecord, SwitchRecord, TallyRecord
+from engine.floor import Floor
+from engine.model import Agent, Offer
+from engine.plan import NEVER
+from engine.words import Outcome, Rest
+
+LEAST_RETRY = 0.25
+"""Even with no cool-down, a phone that fails at once is not dialled again sooner than this."""
+AUTO_PAUSE = "missed rings"
+
+
+def release(floor: Floor, offer: Offer, outcome: Outcome) -> None:
+    agent, call, now = offer.agent, offer.call, floor.now
+    flow, tally = call.flow.plan, _today(floor, agent.tally)
+    agent.offers.remove(offer)
+    if offer.answered_at is not None:
+        tally = tally._replace(calls=tally.calls + 1, talk=tally.talk + now - offer.answered_at, last_at=now, misses=0)
+        rest(floor, agent, Rest.WRAPUP, now + agent.plan.wrapup)
+    elif outcome is Outcome.NO_ANSWER:
+        # Those who rang out together come back together, so that the next ring has them all.
+        call.rang_out_at = call.rang_out_at or now
+        rest(floor, agent, Rest.COOLDOWN, call.rang_out_at + flow.cooldown)
+    elif outcome.missed:
+        rest(floor, agent, Rest.COOLDOWN, max(offer.offered_at + LEAST_RETRY, now + flow.cooldown))
+    if outcome.missed:
+        tally = tally._replace(last_at=now, misses=tally.misses + (outcome is not Outcome.UNREACHABLE))
+    if tally != agent.tally:
+        floor.retally(agent, tally)
+    if outcome.missed and tally.misses >= flow.pause_after and agent.plan.capacity == 1 and agent.present:
+        until = None if flow.pause_for == NEVER else now + flow.pause_for
+        floor.switch(SwitchRecord(agent.plan.id, False, AUTO_PAUSE, until))
+    floor.refresh(agent)
+
+
+def rest(floor: Floor, agent: Agent, kind: Rest, until: float) -> None:
+    if until > max(floor.now, agent.rest_until):
+        _rest_until(floor, agent, kind, until)
+
+
+def change_wrapup(floor: Floor, agent: Agent, longer_by: float | None) -> None:
+    """None ends it."""
+    if agent.rest is Rest.WRAPUP:
+        _rest_until(floor, agent, Rest.WRAPUP, floor.now if longer_by is None else agent.rest_until + longer_by)
+        floor.refresh(agent)
+
+
+def _rest_until(floor: Floor, agent: Agent, kind: Rest, until: float) -> None:
+    agent.rest, agent.rest_until = kind if until > floor.now else None, until
+    floor.agenda.set(agent, until if agent.rest else NEVER)
+    floor.out.append(RestRecord(agent.plan.id, kind, until))
+
+
+def turn_the_day(floor: Floor) -> None:
+    day = floor.day
+    for agent in floor.agents.values():
+        if agent.tally.calls and agent.tally.day != day:
+            floor.retally(agent, _today(floor, agent.tally))
+
+
+def _today(floor: Floor, tally: TallyRecord) -> TallyRecord:
+    day = floor.day
+    return tally if tally.day == day else tally._replace(day=day, calls=0, talk=0)

@@ -41,6 +41,7 @@ class Request:
     def ring(self, ring: Ring, target: Target | None, hooks: Hooks) -> None:
         """With no target, the dialplan looks up each of the agents and rings them all."""
         agents, count = "+".join(offer.agent for offer in ring.offers), ring.offers[0].ring
+        origin = self.asked.claim.origin
         values: dict[str, object] = {
             Variable.ID: ring.call,
             Variable.GROUP: ring.group,
@@ -49,21 +50,36 @@ class Request:
             Variable.AGENT: agents,
             Variable.DIAL: target.dial if target else "",
             Variable.SECONDS: f"{ring.seconds:.0f}",
-            Variable.OPTIONS: hooks.options(confirm=bool(target and target.confirm)),
+            Variable.OPTIONS: hooks.options(bool(target and target.confirm), origin.label),
         }
+        if target is None:
+            values[Variable.SHOWN] = hooks.shown(origin.number)
+        elif target.mobile:
+            values[Variable.OPTIONS] = f"{values[Variable.OPTIONS]}{hooks.shown(origin.number)}"
+        if hooks.onward:
+            values[Variable.NAME] = ring.ticket.flow
         if target and target.counted:
             values[Variable.COUNTED] = f"{agents}@callwheel"
         if hooks.looks_back:
-            values[Variable.CALLER] = self.asked.claim.origin.uniqueid
+            values[Variable.CALLER] = origin.uniqueid
         if count > 1:
             values[Variable.RESUME] = ""
         self._conclude(values | {Variable.NEXT: target.step if target else Step.ALL})
 
-    def finish(self, finish: Finish) -> None:
+    def finish(self, finish: Finish, onward_from: str = "") -> None:
         step = Step.GOODBYE if finish.result is Result.CALLBACK else Step.RETURN
         self._conclude(
-            {Variable.ID: finish.call, Variable.KEY: finish.key, Variable.RESULT: finish.result, Variable.NEXT: step}
+            {
+                Variable.NAME: onward_from,
+                Variable.ID: finish.call,
+                Variable.KEY: finish.key,
+                Variable.RESULT: finish.result,
+                Variable.NEXT: step,
+            }
         )
+
+    def send_to(self, step: Step) -> None:
+        self._conclude({Variable.NEXT: step})
 
     def hold(self, hold: Hold, hooks: Hooks) -> bool:
         """Keep the request open until `ring` or `finish`. Returns whether a caller now needs something to hear."""

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import structlog
 
+from agi.dialogue import Dialogue
 from agi.request import Request
 from agi.session import Session
 from agi.speaker import Remote
@@ -38,6 +39,8 @@ class Desk(Remote, Protocol):
 
     def directory_wanted(self, session: Session) -> None: ...
 
+    def menu_wanted(self, dialogue: Dialogue) -> None: ...
+
 
 class Door:
     def __init__(self, desk: Desk) -> None:
@@ -68,12 +71,14 @@ class Door:
         del self._silent[session]
         desk, script = self._desk, session.headers.get("agi_network_script")
         pbx, _, secret = session.headers.get("agi_arg_1", "").partition("~")
-        if pbx != desk.claims.pbx or script not in ("route", "directory"):
+        if pbx != desk.claims.pbx or script not in ("route", "directory", "menu"):
             self._refuse(session, "it is not from this PBX's dialplan", RERUN)
         elif not compare_digest(secret.encode(), desk.agi_secret.encode()) and not ip_address(session.peer).is_loopback:
             self._refuse(session, "it lacks the secret", RERUN)
         elif script == "directory":
             desk.directory_wanted(session)
+        elif script == "menu":
+            desk.menu_wanted(Dialogue(session))
         else:
             try:
                 request = Request(session, desk.claims, desk)

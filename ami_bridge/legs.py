@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ami_bridge.link import Message
 from asterisk_conf.channel import CONTEXT, LEG_CONTEXT, LEG_PREFIX, MISSES, ClaimReader, Party
-from engine.events import CallerLeft, CallReturned, Claim, Event, OfferAnswered, OfferDialled, OfferEnded, OfferId
+from engine.claims import Claim, OfferId, Origin
+from engine.events import CallerLeft, CallHandedOver, CallReturned, Event, OfferAnswered, OfferDialled, OfferEnded
 from engine.recent import Recent
 from engine.words import Outcome, Result
 
@@ -35,6 +36,7 @@ class Channel(NamedTuple):
 @dataclass(eq=False)
 class Ringing:
     offer: OfferId
+    origin: Origin
     caller: str
     legs: set[str] = field(default_factory=set)
     status: str = ""
@@ -78,7 +80,8 @@ class Legs:
         """The latest ring on each caller's channel, by agent."""
         self._followed: dict[str, Ringing] = {}
         """By the uniqueid of each leg, and the name of each far end."""
-        self.hung_up: Recent[None] = Recent()
+        self.hung_up: Recent[Claim | None] = Recent()
+        """With the call that each had."""
 
     def follow_call(self, claim: Claim) -> None:
         """AMI's news of a channel's earlier call can come after its next call has asked."""
@@ -95,7 +98,7 @@ class Legs:
         caller = claim.origin.uniqueid
         if not self.follows(claim):
             self._end_legless(caller, Outcome.UNREACHABLE)
-            self.rings[caller] = {offer.agent: Ringing(offer, caller) for offer in claim.offers}
+            self.rings[caller] = {offer.agent: Ringing(offer, claim.origin, caller) for offer in claim.offers}
             self._tell(OfferDialled(claim))
         return self.rings[caller]
 
@@ -174,9 +177,19 @@ class Legs:
 
     def _ring_of_dialler(self, message: Message) -> Ringing | None:
         """The dialler is a caller's channel, or the far end of a Local leg. An Originate has none."""
-        if rings := self.rings.get(message.get("Uniqueid", "")):
+        dialler, dialled = message.get("Uniqueid", ""), self._followed.get(message["DestUniqueid"])
+        if dialled and message["DestUniqueid"] in dialled.legs and dialler != dialled.caller:
+            self._replace_caller(dialled, dialler)
+        if rings := self.rings.get(dialler):
             return rings.get(leg_of(message).agent or next(iter(rings)))
         return self._followed.get(message.get("Channel", ""))
+
+    def _replace_caller(self, ring: Ringing, channel: str) -> None:
+        """An attended transfer that is completed during the ring puts another channel in the dialler's place."""
+        if claim := self.calls.get(ring.caller) or self.hung_up.get(ring.caller):
+            self.calls.setdefault(channel, claim)
+        ring.caller = channel
+        self.rings.setdefault(channel, {})[ring.offer.agent] = ring
 
     def _picked_up(self, ring: Ringing) -> None:
         """A channel that was never dialled has answered. The phone that rang may have hung up already."""
@@ -203,13 +216,22 @@ class Legs:
             ending = f"attended|BRIDGE|{message['DestBridgeUniqueid']}"
         else:
             ending = f"attended|{message['DestType'].upper()}|{message.get('DestApp', '')}"
-        for role in ("Transferer", "OrigTransferer", "SecondTransferer"):
-            if message["Result"] == "Success" and (ring := self._followed.get(message.get(f"{role}Uniqueid", ""))):
-                ring.ending = ending
+        roles = ("Transferer", "OrigTransferer", "SecondTransferer") if message["Result"] == "Success" else ()
+        transferers = [message.get(f"{role}Uniqueid", "") for role in roles]
+        for ring in filter(None, map(self._followed.get, transferers)):
+            ring.ending = ending
+            for consulting in transferers:
+                if second := self.calls.get(consulting) or self.hung_up.get(consulting):
+                    self._tell(CallHandedOver(second.call, ring.origin))
+
+    def talking_on(self, offer: OfferId) -> str | None:
+        """The name of the agent's own channel."""
+        channel = next((ring.agents_channel for ring in self.live if ring.offer == offer and ring.talking), None)
+        return channel and channel.name
 
     def hangup(self, message: Message) -> None:
         channel = message["Uniqueid"]
-        self.hung_up.note(channel, None)
+        self.hung_up.note(channel, self.calls.get(channel))
         if ring := self._followed.get(channel):
             self._leg_gone(ring, channel)
         if claim := self.calls.pop(channel, None):

@@ -7,6 +7,7 @@ from typing import Protocol
 from ami_bridge.legs import Legs
 from ami_bridge.link import Link, LinkError, Message
 from ami_bridge.mirror import Mirror, Switches
+from ami_bridge.outgoing import Outgoing
 from ami_bridge.phones import Phones
 from ami_bridge.probe import Probe
 from ami_bridge.stand_ins import StandIns
@@ -47,6 +48,9 @@ class Listener(Protocol):
     def bypassed(self) -> None:
         """The plain hunt has had to take a call."""
 
+    def called(self, phone: str, number: str) -> None:
+        """A call from this phone to an outside number was answered."""
+
     def pressed(self, call: str, key: str) -> None: ...
 
     def agent_asked(self, agent: str, wish: str) -> None:
@@ -60,6 +64,7 @@ class Session:
         pbx = listener.claims.pbx
         self.legs = Legs(lambda: listener.claims, listener.tell)
         self.stand_ins = StandIns(link)
+        self._outgoing = Outgoing(listener.called)
         self.mirror = Mirror(pbx, link, listener.switches)
         self._phones = Phones(pbx, link, listener.tell)
         self._rounds = 0
@@ -72,8 +77,8 @@ class Session:
             "HangupRequest": self.legs.hangup_request,
             "BridgeEnter": self.legs.bridge_enter,
             "DeviceStateChange": self._device_changed,
-            "DialBegin": self.legs.dial_begin,
-            "DialEnd": self.legs.dial_end,
+            "DialBegin": self._dial_begin,
+            "DialEnd": self._dial_end,
             "ExtensionStatus": self._phones.hint_changed,
             "FullyBooted": self._booted,
             "Hangup": self.legs.hangup,
@@ -96,6 +101,14 @@ class Session:
             self.mirror.changed(device.removeprefix(SWITCH), state)
         else:
             self._phones.device_changed(device, state)
+
+    def _dial_begin(self, message: Message) -> None:
+        self.legs.dial_begin(message)
+        self._outgoing.dial_begin(message)
+
+    def _dial_end(self, message: Message) -> None:
+        self.legs.dial_end(message)
+        self._outgoing.dial_end(message)
 
     def _key(self, message: Message) -> None:
         if message["Direction"] == "Received" and (claim := self.legs.calls.get(message["Uniqueid"])):

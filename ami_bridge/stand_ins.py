@@ -61,7 +61,7 @@ class StandIns:
             "NUMBER": stand_in.number,
             "TURN": stand_in.ticket,
             "CUSTOMER": stand_in.dial,
-            "SHOWN": stand_in.shown,
+            "FROM": stand_in.shown,
             "ATTEMPT": stand_in.attempt,
             "PATIENCE": f"{stand_in.ring:.0f}",
         }

@@ -7,7 +7,8 @@ from dataclasses import replace
 from ami_bridge.legs import Channel, Legs, Ringing, party_of
 from ami_bridge.link import Message
 from asterisk_conf.channel import CLAIM, CONTEXT, DIALLING, ClaimReader, Variable
-from engine.events import Claim, Surveyed
+from engine.claims import Claim
+from engine.events import Surveyed
 
 PEER = "DIALEDPEERNAME"
 """Dial sets it, on the channel that dialled, to the name of the leg that answered."""

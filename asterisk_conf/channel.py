@@ -15,13 +15,14 @@ from enum import StrEnum
 from hashlib import blake2b
 from math import isfinite
 
-from engine.events import Claim, Origin, Ticket
+from engine.claims import Claim, Origin, Ticket
 from engine.plan import Skills
 from engine.words import Outcome, Stage
 
 CONTEXT = "callwheel"
 DIRECTORY_CONTEXT = "callwheel-directory"
 CALLBACK_CONTEXT = "callwheel-callback"
+MENU_CONTEXT = "callwheel-menu"
 LEG_CONTEXT = "callwheel-leg"
 LEG_PREFIX = "to-"
 REACHED = "reached"
@@ -72,6 +73,10 @@ class Variable(StrEnum):
     KEY = "CALLWHEEL_KEY"
     ID = "CALLWHEEL_ID"
     GROUP = "CALLWHEEL_GROUP"
+    SHOWN = "_CALLWHEEL_SHOWN"
+    """Dial's option for the caller id that a mobile sees, for the legs of a ring_all."""
+    NAME = "CALLWHEEL_NAME"
+    """The flow whose destinations apply, if it has any."""
     CALLER = "_CALLWHEEL_CALLER"
     """The caller's uniqueid, which the legs inherit."""
     RESUME = "CALLWHEEL_RESUME"
@@ -91,6 +96,8 @@ class Step(StrEnum):
     ALL = "all"
     RETURN = "return"
     GOODBYE = "goodbye"
+    ASK = "ask"
+    DIAL_IN = "dial_in"
 
 
 DIALLING = (Step.CONTACTS, Step.RING, Step.ALL)
@@ -104,6 +111,8 @@ class Target:
     endpoint: bool = False
     """Whether `dial` is a PJSIP endpoint, all of whose contacts ring."""
     confirm: bool = False
+    mobile: bool = False
+    """Whether it is dialled through a trunk."""
     counted: bool = False
     """Whether no device's state says if they can take another call."""
 
@@ -173,6 +182,7 @@ class ClaimReader:
     pbx: str
     spell: Callable[[str], str | None]
     """Gives a phone number's one spelling, or None for anything else."""
+    label: Callable[[str], str] = lambda _number: ""
 
     def read(self, text: str, party: Party, pbx_time: float | None = None) -> Claim:
         """Raises ValueError if the text is no claim."""
@@ -180,8 +190,9 @@ class ClaimReader:
         _, entered, presentation, dialled, priority, skills = call.rsplit("~", 5)
         withheld = int(presentation) & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
         identity = None if withheld else self.spell(party.number)
+        number = self.spell(dialled) or dialled
         origin = Origin(
-            self.spell(dialled) or dialled,
+            number,
             identity,
             self.pbx,
             party.number,
@@ -190,6 +201,7 @@ class ClaimReader:
             party.linkedid,
             int(priority) if re.fullmatch(r"-?[0-9]{1,9}", priority) else None,
             read_skills(skills),
+            self.label(number),
         )
         name = blake2b(f"{self.pbx}~{call}".encode(), digest_size=8).hexdigest()
         age = max(0, pbx_time - finite(entered)) if pbx_time else 0

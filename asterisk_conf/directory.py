@@ -4,26 +4,34 @@
     callwheel/<slot>/phone/PJSIP/101    the agent whose feature codes come from that endpoint
     callwheel/<slot>/number/<spelling>  the flow of a number, or of a flow's own id
     callwheel/<slot>/flow/<id>          a FlowEntry, its fields joined by |
-    callwheel/<slot>/list/<id>          how many agents the plain hunt finds there
-    callwheel/<slot>/list/<id>/<n>      an AgentEntry
-    callwheel/<slot>/agent/<id>         the same, for each agent of a ring_all group
+    callwheel/<slot>/then/<id>/<result> flow|x, mailbox|x, message|x or goto|x
+    callwheel/<slot>/list/<id>          how many agents the plain hunt finds there|ring|schedule
+    callwheel/<slot>/list/<id>/<n>      an agent
+    callwheel/<slot>/away/<list>/<id>   1 while the agent is OFF in that group
+    callwheel/<slot>/agent/<id>         an AgentEntry
+    callwheel/<slot>/hours/<id>         a schedule's weekly hours
 
 The router fills the slot a or b, whichever is not current, and then turns `edition` over, so a call never
 reads half an update. Until a router has done so, the dialplan fills a slot from its own copy.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 from hashlib import blake2b
 from typing import NamedTuple
 
 from asterisk_conf.channel import Target
 from asterisk_conf.hooks import Hooks
-from engine.plan import Distribution, FlowPlan, GroupPlan, Plan
+from engine.hours import DAY, Spans
+from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan
 
 FAMILY = "callwheel"
 EDITION = "edition"
 FOR_EVER = 10**9
+MOST_HOPS = 10
+WIDEST_RANGE = 6
+"""Digits that may vary within a range of numbers."""
 
 
 LOOKS_A_SECOND = 100
@@ -41,8 +49,10 @@ class FlowEntry(NamedTuple):
     """How many of the lists take turns to go first."""
     size: int = 0
     lists: str = ""
+    hours: str = ""
     hears: str = "m"
     music: str = ""
+    shown: str = ""
     options: str = ""
     options_to_confirm: str = ""
 
@@ -52,6 +62,7 @@ class AgentEntry(NamedTuple):
     step: str
     dial: str
     confirm: int
+    mobile: int
     ring: float
     capacity: int
     unwatched: int
@@ -74,45 +85,39 @@ class Fallback:
     limit: float | None = None
 
 
-def entries(
-    plan: Plan,
-    targets: Mapping[str, Target],
-    flows: Mapping[str, tuple[Fallback, Hooks]],
-    phones: Mapping[str, str],
-    spellings: Mapping[str, Iterable[str]],
-) -> dict[str, str]:
-    def agent_entry(name: str, ring: float | None) -> str:
-        agent, target = plan.agents[name], targets[name]
-        devices = "&".join(device.name for device in agent.devices)
-        how = name, target.step, target.dial, int(target.confirm), agent.ring or ring or 0
-        return _join(AgentEntry(*how, agent.capacity, int(agent.unwatched), int(target.counted), devices))
-
-    listed = {f"phone/{phone}": agent for phone, agent in phones.items()}
-    listed |= {f"number/{name}": name for name in plan.flows}
-    listed |= {f"number/{text}": flow for number, flow in plan.numbers.items() for text in spellings[number]}
-    lists = dict(plan.groups)
-    for name, (fallback, hooks) in flows.items():
-        if fallback.agents:
-            lists[f"_{name}"] = GroupPlan(f"_{name}", fallback.agents)
-        listed[f"flow/{name}"] = _flow(plan.flows[name], fallback, hooks, lists)
-    for name, group in lists.items():
-        listed[f"list/{name}"] = str(len(group.agents))
-        listed |= {f"list/{name}/{at}": agent_entry(agent, group.ring) for at, agent in enumerate(group.agents)}
-        if group.strategy == "ring_all":
-            listed |= {f"agent/{agent}": agent_entry(agent, None) for agent in group.agents}
-    return listed
+def agent_entry(agent: AgentPlan, target: Target, devices: Iterable[Device]) -> dict[str, str]:
+    how = agent.id, target.step, target.dial, int(target.confirm), int(target.mobile), agent.ring or 0
+    watching = int(agent.unwatched), int(target.counted), "&".join(device.name for device in devices)
+    return {f"agent/{agent.id}": _join(AgentEntry(*how, agent.capacity, *watching))}
 
 
-def _flow(flow: FlowPlan, fallback: Fallback, hooks: Hooks, groups: Mapping[str, GroupPlan]) -> str:
+def list_entries(group: GroupPlan) -> dict[str, str]:
+    head = {f"list/{group.id}": _join((len(group.agents), group.ring or 0, group.hours or ""))}
+    return head | {f"list/{group.id}/{at}": agent for at, agent in enumerate(group.agents)}
+
+
+def hours_entry(name: str, zone: tzinfo, weekly: Sequence[Spans]) -> dict[str, str]:
+    """Sunday's night shift comes round again at the start of the week."""
+    spans = [(day * DAY + start, day * DAY + end) for day, spans in enumerate(weekly) for start, end in spans]
+    spans += [(0, end - 7 * DAY) for _, end in spans if end > 7 * DAY]
+    return {f"hours/{name}": _join((zone, *(f"{start}-{end}" for start, end in spans)))}
+
+
+def flow_entries(flow: FlowPlan, fallback: Fallback, hooks: Hooks, groups: Mapping[str, GroupPlan]) -> dict[str, str]:
     """The hunt keeps a cascade's order, and otherwise starts at each group in turn, whatever its share."""
-    lists = [stake.group for stake in sorted(flow.stakes, key=lambda stake: not stake.weight)]
+    lists = [groups[stake.group] for stake in sorted(flow.stakes, key=lambda stake: not stake.weight)]
     in_turn = 1 if flow.distribution is Distribution.CASCADE else sum(bool(stake.weight) for stake in flow.stakes)
+    own = {}
     if fallback.agents:
-        lists, in_turn = [f"_{flow.id}"], 1
-    pace = sum(len(groups[name].agents) for name in lists) / LOOKS_A_SECOND
-    times = flow.ring, flow.cooldown, flow.max_wait, fallback.limit or 0
-    dialling = hooks.hears, hooks.music, hooks.options(confirm=False), hooks.options(confirm=True)
-    return _join(FlowEntry(*times, int(flow.has_room), pace, in_turn, len(lists), "+".join(lists), *dialling))
+        lists, in_turn = [GroupPlan(f"_{flow.id}", fallback.agents)], 1
+        own = list_entries(lists[0])
+    pace = sum(len(group.agents) for group in lists) / LOOKS_A_SECOND
+    times = flow.ring, flow.cooldown, flow.max_wait, fallback.limit or 0.0
+    walk = int(flow.has_room), pace, in_turn, len(lists)
+    where = "+".join(group.id for group in lists), flow.hours or ""
+    dialling = hooks.hears, hooks.music, hooks.mobile_caller_id, hooks.options(False), hooks.options(True)
+    entry = FlowEntry(*times, *walk, *where, *dialling)
+    return own | {f"number/{flow.id}": flow.id, f"flow/{flow.id}": _join(entry)}
 
 
 def digest(listed: Mapping[str, str]) -> str:

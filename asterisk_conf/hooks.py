@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
+DIALLED = "dialled"
 RINGING = "ringing"
 """As a flow's `music`: the ring-back tone instead."""
 
@@ -15,6 +16,10 @@ class Hooks:
     record: str = ""
     on_connect: str = ""
     dial_options: str = ""
+    mobile_caller_id: str = ""
+    """A number, DIALLED, or nothing for the caller's own."""
+    onward: bool = False
+    """Whether any result leads somewhere."""
 
     @property
     def hears(self) -> str:
@@ -26,10 +31,15 @@ class Hooks:
         """Whether the agent's side has to read the caller's variables."""
         return bool(self.record or self.on_connect)
 
-    def options(self, confirm: bool) -> str:
+    def shown(self, dialled: str) -> str:
+        """Dial's option for the caller id that a mobile sees."""
+        number = dialled if self.mobile_caller_id == DIALLED else self.mobile_caller_id
+        return f"f({number})" if number.lstrip("+").isdecimal() else ""
+
+    def options(self, confirm: bool, label: str = "") -> str:
         options = self.dial_options
-        if self.prefix:
-            options += f"b(callwheel-prefix^s^1({quote(self.prefix, safe='')}))"
+        if prefix := self.prefix + (label and f"{label}: "):
+            options += f"b(callwheel-prefix^s^1({quote(prefix, safe='')}))"
         if confirm or self.whisper or self.looks_back:
             options += f"U(callwheel-connect^{confirm:d}^{self.whisper}^{self.record}^{self.on_connect})"
         return options

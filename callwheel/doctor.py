@@ -13,7 +13,7 @@ from ami_bridge.phones import query_state
 from ami_bridge.probe import Probe, call_dialplan
 from asterisk_conf.channel import DIRECTORY_CONTEXT
 from asterisk_conf.render import EXTENSIONS, render, version_of
-from callwheel import config, control, lounge
+from callwheel import config, control, lounge, phone_menu
 from callwheel.config.site import Site
 from callwheel.problem import Problem
 
@@ -105,7 +105,9 @@ class Doctor:
             "app_controlplayback": any(one.greeting or one.announce or one.messages or one.callback for one in flows),
             "app_mixmonitor": any(one.record for one in flows),
             "res_pjsip_rfc3326": any(group.strategy == "ring_all" for group in self._site.plan.groups.values()),
-            "func_uri": any(one.prefix for one in flows),
+            "func_uri": any(one.prefix or any(number.label for number in one.numbers) for one in flows),
+            "app_voicemail": any(to.mailbox for one in flows for to in one.then.values()),
+            "app_chanspy": any(self._site.supervisors.values()),
         }
         if await self._read("IFMODULE(func_module.so)") != "1":
             yield "they cannot be checked without func_module.so: load it in modules.conf"
@@ -126,6 +128,9 @@ class Doctor:
         if version_of(self._site.wiring) not in (line.get("AppData") for line in shown):
             yield f"the included one is out of date: {RERUN}, then `dialplan reload`"
         for name, flow in self._site.flows.items():
+            for place in filter(None, (to.goto for to in flow.then.values())):
+                if await self._read(f"DIALPLAN_EXISTS({place.replace(' ', '')})") != "1":
+                    yield f"{name} sends callers to {place}, which is not in the dialplan"
             if flow.on_connect and await self._read(f"DIALPLAN_EXISTS({flow.on_connect},s,1)") != "1":
                 yield f"the on_connect of {name} leads nowhere: add the extension s to the context {flow.on_connect}"
 
@@ -138,18 +143,24 @@ class Doctor:
     async def _router(self) -> Faults:
         if not control.is_running(self._path):
             yield "it is not running, so Asterisk cannot reach it: start it with `callwheel serve`"
-        elif trouble := (await asyncio.to_thread(control.ask, self._path, "recheck"))["trouble"]:
+        elif trouble := (await asyncio.to_thread(control.ask, self._path, "recheck")):
             yield trouble
 
     async def _devices(self) -> Faults:
         """A phone that is merely switched off is no fault."""
         for name, agent in self._site.plan.agents.items():
+            if agent.hotdesk:
+                continue
             for device in agent.devices:
                 if await query_state(self._link, device.name) == "INVALID":
                     yield f"Asterisk has no {device.name}, which is {name}'s: mend their `number`, `dial` or `state`"
             for channel in self._site.targets[name].dial.split("&"):
                 if fault := await self._undiallable(channel):
                     yield f"{name}'s {channel} cannot be dialled: {fault}"
+        for name, devices in self._site.plan.desks.items():
+            for device in devices:
+                if await query_state(self._link, device.name) == "INVALID":
+                    yield f"Asterisk has no {device.name}, which is the desk {name}: mend `desks`"
         for name, flow in self._site.flows.items():
             if flow.callback and (
                 fault := await self._undiallable(re.sub(r"\{\w+\}", "0", flow.callback.route), False)
@@ -169,8 +180,11 @@ class Doctor:
         dialplan = render(self._site.wiring, {})[EXTENSIONS]
         prompts = re.findall(r"(?:Playback\(|Read\(\w+,)([a-z][\w/&-]+)", dialplan)
         wanted = {sound for prompt in prompts for sound in prompt.split("&")}
+        wanted |= set(phone_menu.SOUNDS)
         for flow in self._site.flows.values():
-            wanted |= set(filter(None, [flow.greeting, flow.whisper, *flow.messages]))
+            wanted |= set(
+                filter(None, [flow.greeting, flow.whisper, *flow.messages, *(to.message for to in flow.then.values())])
+            )
             if flow.announce or flow.callback:
                 wanted |= {*lounge.SOUNDS, "digits/1"}
         for sound in wanted:

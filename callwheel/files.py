@@ -12,8 +12,8 @@ from pathlib import Path
 from callwheel.problem import Problem
 
 
-def write_starter(path: Path) -> None:
-    text = (files("callwheel") / "config/starter.yaml").read_text()
+def write_starter(path: Path, kind: str = "starter") -> None:
+    text = (files("callwheel") / f"config/{kind}.yaml").read_text()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:

@@ -1,11 +1,20 @@
-"""One line in the log for each call, and for each switch."""
+"""One line in the log for each call, and for each change that people make."""
 
 import asyncio
 from collections import defaultdict
 
 import structlog
 
-from engine.commands import CallRecord, Entered, OfferRecord, Record, SwitchRecord
+from engine.commands import (
+    CallRecord,
+    Entered,
+    LoginRecord,
+    MembershipRecord,
+    OfferRecord,
+    OverrideRecord,
+    Record,
+    SwitchRecord,
+)
 from engine.reasons import in_words
 
 log = structlog.get_logger()
@@ -24,6 +33,8 @@ class CallJournal:
             self._offers[record.id.call].append(record)
         elif isinstance(record, SwitchRecord):
             log.info("agent switched", agent=record.agent, to="ON" if record.is_on else "OFF", reason=record.reason)
+        elif isinstance(record, LoginRecord | MembershipRecord | OverrideRecord):
+            log.info(type(record).__name__.removesuffix("Record").lower(), **record._asdict())
         elif isinstance(record, CallRecord) and record.result:
             if not self._ended:
                 asyncio.get_running_loop().call_later(SUMMARISE_AFTER, self.flush)
@@ -39,6 +50,7 @@ class CallJournal:
                 "call",
                 call=call.id,
                 number=call.origin.number,
+                label=call.origin.label,
                 caller=call.origin.caller,
                 flow=call.flow,
                 group=call.group,

@@ -4,18 +4,21 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
+from agi.dialogue import Dialogue
 from agi.request import Request
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
-from asterisk_conf.channel import ClaimReader
+from asterisk_conf.channel import ClaimReader, Step
 from callwheel.config.site import is_loopback
 from callwheel.gate import Gate
 from callwheel.publisher import Publisher
 from callwheel.router import Router
 from callwheel.spelling import spell
 from callwheel.switchboard import Switchboard
-from engine.commands import Entered, Record, SwitchRecord
-from engine.events import CallerLeft, CallReturned, Claim, Event, OfferDialled, Switched, WrapupChanged
+from engine.claims import Claim
+from engine.commands import Entered, LoginRecord, MembershipRecord, OverrideRecord, Record, SwitchRecord
+from engine.events import AgentCalled, CallerLeft, CallReturned, Event, OfferDialled, Switched, WrapupChanged
+from engine.words import CallState, Result
 
 
 class Pbx:
@@ -26,7 +29,8 @@ class Pbx:
         self.claims = self._claim_reader()
         self.bridge = Bridge(router.site.login, self, self._in_step, self._out_of_step)
         self._gate: Gate | None = None
-        self.publisher = Publisher(self.bridge, lambda: router.site)
+        self.publisher = Publisher(self.bridge, router)
+        self.menu_wanted: Callable[[Dialogue], None] = Dialogue.close
         self.pressed: Callable[[str, str], None] = lambda _call, _key: None
         self.bypassed = self.publisher.doubt
         self.directory_wanted = self.publisher.write_through
@@ -35,7 +39,7 @@ class Pbx:
 
     def _claim_reader(self) -> ClaimReader:
         site = self._router.site
-        return ClaimReader(site.wiring.pbx, partial(spell, site.country))
+        return ClaimReader(site.wiring.pbx, partial(spell, site.country), site.label_of)
 
     @property
     def agents(self) -> Collection[str]:
@@ -43,7 +47,9 @@ class Pbx:
 
     @property
     def devices(self) -> Collection[str]:
-        return [device.name for agent in self._router.site.plan.agents.values() for device in agent.devices]
+        plan = self._router.site.plan
+        watched = [*(agent.devices for agent in plan.agents.values()), *plan.desks.values()]
+        return [device.name for devices in watched for device in devices]
 
     @property
     def trouble(self) -> str | None:
@@ -58,6 +64,9 @@ class Pbx:
         if session is None or claim.origin.uniqueid in session.legs.hung_up:
             request.close()
             return
+        if claim.origin.number in self._router.site.dial_in:
+            request.send_to(Step.DIAL_IN)
+            return
         session.legs.follow_call(claim)
         if self._gate and not self._gate.open:
             self._gate.hold(request)
@@ -65,11 +74,22 @@ class Pbx:
             self._router.ask(request)
 
     def tell(self, event: Event) -> None:
-        self._router.tell(event)
+        if isinstance(event, CallerLeft) and event.result is Result.ABANDONED and self._is_held(event.call):
+            self._router.ask_again(self._router.requests[event.call], otherwise=event)
+        else:
+            self._router.tell(event)
         if self._gate and not self._gate.open:
             match event:
                 case CallerLeft(call) | OfferDialled(Claim(call)) | CallReturned(Claim(call)):
                     self._gate.excuse(call)
+
+    def _is_held(self, name: str) -> bool:
+        call = self._router.engine.floor.calls.get(name)
+        return call is not None and call.state is CallState.WAITING and name in self._router.requests
+
+    def called(self, phone: str, number: str) -> None:
+        if (agent := self._router.agent_at(phone)) and (called := self.claims.spell(number)):
+            self._router.tell(AgentCalled(agent, called))
 
     @property
     def agi_secret(self) -> str:
@@ -102,11 +122,14 @@ class Pbx:
     def note(self, news: Record | Entered) -> None:
         if isinstance(news, SwitchRecord) and (session := self.bridge.session):
             session.mirror.show(news.agent)
+        elif isinstance(news, LoginRecord | MembershipRecord | OverrideRecord):
+            self.publisher.outdate()
 
     async def mirrored(self) -> bool:
-        """Whether the PBX has every switch now. If not, it will at the next resync."""
+        """Whether the PBX has every change now. If not, it will at the next resync."""
         if session := self.bridge.session:
             with suppress(LinkError):
+                await self.publisher.caught_up()
                 return bool(await session.link.ask("Ping"))
         return False
 

@@ -1,7 +1,7 @@
 """Keeps the directory in Asterisk's database the same as the site's file."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 
 import structlog
@@ -12,7 +12,9 @@ from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError, Refused
 from ami_bridge.probe import call_dialplan
 from ami_bridge.session import Session
-from callwheel.config.site import Site
+from asterisk_conf.directory import agent_entry, hours_entry
+from callwheel.router import Router
+from engine.hours import DAY
 
 log = structlog.get_logger()
 
@@ -22,9 +24,10 @@ RETRY_AFTER = 2.0
 
 
 class Publisher:
-    def __init__(self, bridge: Bridge, site: Callable[[], Site]) -> None:
+    def __init__(self, bridge: Bridge, router: Router) -> None:
         self._bridge = bridge
-        self._site = site
+        self._router = router
+        self._written: Mapping[str, str] = {}
         self.trouble: str | None = None
         """Publishing goes through our dialplan and our AGI port, so calls are then failing too."""
         self.tried = asyncio.Event()
@@ -56,7 +59,26 @@ class Publisher:
             session.close()
         else:
             self._writing = session
-            publishing.publish(session, self._site().directory, self._published.set)
+            entries = self._router.site.directory | self._live_entries()
+
+            def done() -> None:
+                self._written = entries
+                self._published.set()
+
+            publishing.publish(session, entries, self._written, done)
+
+    def _live_entries(self) -> dict[str, str]:
+        """What people have changed, beyond the file. An override with an end is left out: the hunt could not end it."""
+        site, floor = self._router.site, self._router.engine.floor
+        listed = {f"away/{group}/{agent}": "1" for agent, group in sorted(floor.away)}
+        for phone, desk in site.desk_of.items():
+            if agent := floor.sitting.get(desk):
+                listed[f"phone/{phone}"] = agent.plan.id
+                listed |= agent_entry(agent.plan, site.desks[desk], agent.devices)
+        for name, override in sorted(floor.overrides.items()):
+            if override.until is None:
+                listed |= hours_entry(name, site.plan.timezone, [((0, DAY),) if override.is_open else ()] * 7)
+        return listed
 
     async def run(self) -> None:
         while True:
@@ -78,7 +100,7 @@ class Publisher:
             return f"include callwheel_extensions.conf in extensions.conf, and reload the dialplan ({refusal})"
         except TimeoutError:
             if not self._busy and not self._outdated.is_set():
-                routers = ", ".join(self._site().wiring.routers)
+                routers = ", ".join(self._router.site.wiring.routers)
                 return (
                     f"Asterisk did not get through to {routers}: run `callwheel asterisk-conf`, and reload the dialplan"
                 )

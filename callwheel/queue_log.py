@@ -10,7 +10,7 @@ import structlog
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError, Refused
 from callwheel.router import Router
-from engine.commands import CallRecord, Entered, OfferRecord, Record, SwitchRecord
+from engine.commands import CallRecord, Entered, LoginRecord, OfferRecord, Record, SwitchRecord
 from engine.words import Outcome, Result
 
 log = structlog.get_logger()
@@ -103,6 +103,8 @@ class QueueLog:
                 self._cancelled[news.id.call].append(news)
             case OfferRecord() if news.id.call in self._calls:
                 yield from of_offer(self._calls[news.id.call], news)
+            case LoginRecord():
+                yield Entry(NONE, NONE, news.agent, "AGENTLOGIN" if news.desk else "AGENTLOGOFF", (news.desk or "",))
             case SwitchRecord():
                 yield Entry(NONE, NONE, news.agent, "UNPAUSEALL" if news.is_on else "PAUSEALL", (news.reason,))
 

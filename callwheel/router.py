@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from agi.request import Request
+from asterisk_conf.channel import Step, Target
 from callwheel.clock import Clock
 from callwheel.config.site import Site
 from engine.commands import Entered, Finish, Hold, Record, Ring
@@ -67,23 +68,45 @@ class Router:
         self.tell(RequestsDropped(calls))
 
     def replan(self, site: Site) -> None:
+        self.tell(TimePassed())  # What was due under the old file is done under it.
         self.site = site
         self.flows |= site.flows
         self._hooks |= site.hooks
         self._targets |= site.targets
         self.tell(Replanned(site.plan))
 
+    def agent_at(self, phone: str) -> str | None:
+        sitting = self.engine.floor.sitting.get(self.site.desk_of.get(phone, ""))
+        return sitting.plan.id if sitting else self.site.owners.get(phone)
+
+    def _target(self, agent: str) -> Target:
+        login = self.engine.floor.logins.get(agent)
+        return self.site.desks[login.desk] if login and login.desk else self._targets[agent]
+
+    def ask_again(self, request: Request, otherwise: Event) -> None:
+        """Its channel has hung up, or else been replaced in a transfer. Only a live one can ask again."""
+        call = request.asked.claim.call
+
+        def broken(_: Request) -> None:
+            self._forget(request)
+            self.tell(otherwise)
+
+        request.on_dropped, request.on_acknowledged = broken, self._forget
+        request.send_to(Step.ASK)
+        self.tell(RequestsDropped((call,)))
+
     def _answer(self, request: Request, answer: Ring | Hold | Finish) -> None:
         match answer:
             case Ring():
-                target = self._targets[answer.offers[0].agent] if len(answer.offers) == 1 else None
+                target = self._target(answer.offers[0].agent) if len(answer.offers) == 1 else None
                 request.ring(answer, target, self._hooks[answer.ticket.flow])
             case Hold():
                 # The engine may have gone on to ring or end the call in the same breath.
                 if request.hold(answer, self._hooks[answer.ticket.flow]) and answer.call in self.engine.floor.calls:
                     self.seat(request, answer)
             case Finish() if answer.result.returns:
-                request.finish(answer)
+                onward = answer.flow and self._hooks[answer.flow].onward
+                request.finish(answer, answer.flow if answer.flow and onward else "")
             case Finish():
                 self._forget(request)
                 request.close()

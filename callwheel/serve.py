@@ -1,4 +1,4 @@
-"""Puts the router together, and runs it until it is told to stop."""
+"""Runs the router until it is told to stop."""
 
 import asyncio
 import gc
@@ -16,22 +16,14 @@ from aiohttp import web
 
 from agi.server import listen
 from callwheel import config, control, systemd
-from callwheel.callbacks import Callbacks
+from callwheel.assembly import Assembly
 from callwheel.config.site import Site
 from callwheel.config.values import Address
-from callwheel.journal import CallJournal
 from callwheel.logs import logging_to_stderr
-from callwheel.lounge import Lounge
 from callwheel.operations import Operations
-from callwheel.pbx import Pbx
 from callwheel.problem import Problem
-from callwheel.queue_log import QueueLog
-from callwheel.router import Router
 from callwheel.store.database import Database
-from callwheel.store.store import Store
-from callwheel.switchboard import Switchboard
 from callwheel.web import control_app, health_app
-from engine.events import TimePassed
 
 log = structlog.get_logger()
 
@@ -51,40 +43,23 @@ def serve(path: Path) -> None:
 
 
 async def _run(path: Path, site: Site, database: Database, commands: socket.socket) -> None:
-    store, journal = Store(database), CallJournal()
-
-    contents = database.read()
-    router = Router(site, contents.saved)
-    pbx = Pbx(router, Switchboard(router.engine.floor.off, contents.confirmations, store, router.tell, router.now))
-    callbacks, queue_log = Callbacks(router, pbx.bridge, store, contents.callbacks), QueueLog(router, pbx.bridge)
-    lounge = Lounge(router, callbacks)
-    router.seat, pbx.pressed = lounge.seat, lounge.pressed
-    router.listeners = [store.keep, pbx.note, journal.note, queue_log.note]
-    operations = Operations(path, router, pbx, store, callbacks, queue_log)
-    router.tell(TimePassed())
+    parts = Assembly(path, site, database)
+    operations = parts.operations
     gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
 
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(store.close)
-        stack.callback(journal.flush)
-        stack.callback(router.let_go)
+        stack.push_async_callback(parts.store.close)
+        stack.callback(parts.journal.flush)
+        stack.callback(parts.router.let_go)
         with _port("listen.agi", site.agi):
-            agi = await listen(*site.agi, pbx)
+            agi = await listen(*site.agi, parts.pbx)
         stack.callback(agi.close)
         with _port("listen.http", site.http):
             await web.TCPSite(await _runner(stack, health_app(operations)), *site.http).start()
-        await web.SockSite(await _runner(stack, control_app(operations)), commands).start()
+        await web.SockSite(await _runner(stack, control_app(parts.commands())), commands).start()
         log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
 
-        jobs = (
-            callbacks.run(),
-            queue_log.run(),
-            store.run(),
-            store.prune(lambda: router.now() - router.site.retention),
-            pbx.bridge.run(),
-            pbx.publisher.run(),
-            systemd.report(lambda: operations.trouble),
-        )
+        jobs = [*parts.jobs(), systemd.report(lambda: operations.trouble)]
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job) for job in jobs]
             stop, loop = asyncio.Event(), asyncio.get_running_loop()
@@ -95,7 +70,7 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
             systemd.notify("STOPPING=1")
             loop.add_signal_handler(signal.SIGHUP, lambda: None)
             with suppress(TimeoutError):
-                await asyncio.wait_for(queue_log.flush(), 1)
+                await asyncio.wait_for(parts.queue_log.flush(), 1)
             for task in tasks:
                 task.cancel()
     log.info("router stopped")

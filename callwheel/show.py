@@ -44,14 +44,18 @@ def _link(pbx: dict[str, Any]) -> str:
 
 def status(data: dict[str, Any]) -> str:
     links = [f"PBX {pbx['id']}: {_link(pbx)}" for pbx in data["pbx"]]
+    links += [
+        f"Hours {one['id']}: {'open' if one['open'] else 'closed'}{', by override' * one['overridden']}"
+        for one in data["schedules"]
+    ]
     agents = [
         (
             one["id"],
             one["name"],
-            one["number"],
+            f"{one['number']} at {one['desk']}" if one["desk"] else one["number"],
             "ON" if one["on"] else f"OFF {one['reason']}".rstrip(),
             one["state"],
-            " ".join(one["groups"]),
+            " ".join(one["groups"] + [f"(OFF in {group})" for group in one["off_in"]]),
         )
         for one in data["agents"]
     ]

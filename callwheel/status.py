@@ -1,5 +1,6 @@
 """The router's state as plain data, for `callwheel status`."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ def state_of(agent: Agent, on: bool) -> str:
     """The first that holds. An agent who is OFF may still be finishing a call."""
     if agent.offers and not agent.free:
         return "talking" if any(offer.answered_at for offer in agent.offers) else "ringing"
+    if agent.plan.hotdesk and not agent.devices:
+        return "logged_out"
     if not on:
         return "off"
     if agent.free:
@@ -26,6 +29,9 @@ def state_of(agent: Agent, on: bool) -> str:
 
 
 def agents(floor: Floor, names: Mapping[str, str]) -> list[Data]:
+    away = defaultdict(list)
+    for name, group in floor.away:
+        away[name].append(group)
     return [
         {
             "id": name,
@@ -35,6 +41,8 @@ def agents(floor: Floor, names: Mapping[str, str]) -> list[Data]:
             "state": state_of(agent := floor.agents[name], name not in floor.off),
             "calls": [offer.id.call for offer in agent.offers],
             "groups": list(agent.groups),
+            "off_in": sorted(away[name]),
+            "desk": floor.logins[name].desk if name in floor.logins else None,
             "reason": floor.off[name].reason if name in floor.off else "",
         }
         for name, plan in floor.plan.agents.items()
@@ -70,6 +78,18 @@ def callback(request: CallbackRecord, now: float) -> Data:
         "attempts": request.attempts,
         "waited": waited,
     }
+
+
+def schedules(floor: Floor) -> list[Data]:
+    return [
+        {
+            "id": name,
+            "open": name not in floor.closed_since,
+            "overridden": name in floor.overrides,
+            "until": floor.overrides[name].until if name in floor.overrides else None,
+        }
+        for name in floor.plan.schedules
+    ]
 
 
 def groups(floor: Floor) -> list[Data]:

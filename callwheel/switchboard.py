@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterable
 
 from callwheel.store.rows import ConfirmationRecord
 from callwheel.store.store import Store
+from engine.commands import SwitchRecord
 from engine.events import Switched
 
 
@@ -11,17 +12,27 @@ class Switchboard:
     def __init__(
         self,
         off: Container[str],
+        known: set[str],
         confirmations: Iterable[ConfirmationRecord],
         store: Store,
         tell: Callable[[Switched], None],
         now: Callable[[], float],
     ) -> None:
         self._off = off
+        self._known = known
         self._now = now
         self._confirmed = {(record.pbx, record.agent): record for record in confirmations}
         self._unsettled = {key for key, record in self._confirmed.items() if record.unsettled_since}
         self._store = store
         self._tell = tell
+
+    def welcome(self, agents: Iterable[str], on: bool) -> None:
+        """Give those who were never in the file their first switch."""
+        for agent in agents:
+            if agent not in self._known:
+                self._known.add(agent)
+                self._store.keep(SwitchRecord(agent, on))
+                self.flip(agent, on)
 
     def is_on(self, agent: str) -> bool:
         return agent not in self._off

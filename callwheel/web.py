@@ -1,5 +1,7 @@
 """The router over HTTP: health for anyone on its port, and commands on its Unix socket alone."""
 
+from collections.abc import Awaitable, Callable, Mapping
+
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
@@ -28,28 +30,12 @@ async def problems_as_text(request: web.Request, handler: Handler) -> web.Stream
         return web.Response(status=422, text=str(problem))
 
 
-def control_app(operations: Operations) -> web.Application:
-    async def status(_: web.Request) -> web.Response:
-        return web.json_response(operations.status())
-
-    async def switch(request: web.Request) -> web.Response:
-        return web.json_response({"notes": await operations.switch(**await request.json())})
-
-    async def reload(_: web.Request) -> web.Response:
-        return web.json_response({"notes": await operations.reload()})
-
-    async def wrapup(request: web.Request) -> web.Response:
-        await operations.wrapup(**await request.json())
-        return web.json_response({})
-
-    async def recheck(_: web.Request) -> web.Response:
-        return web.json_response({"trouble": await operations.recheck()})
-
-    async def flush(_: web.Request) -> web.Response:
-        return web.json_response({"store": str(await operations.flush())})
+def control_app(operations: Mapping[str, Callable[..., Awaitable[object]]]) -> web.Application:
+    async def perform(request: web.Request) -> web.Response:
+        if (operation := operations.get(request.match_info["name"])) is None:
+            raise Problem("the running router is too old for this command: restart it")
+        return web.json_response(await operation(**await request.json()))
 
     app = web.Application(middlewares=[problems_as_text])
-    app.add_routes(
-        web.post(f"/{handler.__name__}", handler) for handler in (status, switch, reload, wrapup, recheck, flush)
-    )
+    app.add_routes([web.post("/{name}", perform)])
     return app

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.events import OfferId, Origin, Ticket
+from engine.claims import OfferId, Origin, Ticket
 from engine.reasons import Reason
 from engine.words import Outcome, Rest, Result
 
@@ -33,6 +33,7 @@ class Finish:
     result: Result
     reason: Reason
     key: str = ""
+    flow: str | None = None
 
 
 class CallRecord(NamedTuple):
@@ -79,6 +80,27 @@ class SwitchRecord(NamedTuple):
     reason: str = ""
     until: float | None = None
     """When they turn ON again by themselves."""
+
+
+class MembershipRecord(NamedTuple):
+    agent: str
+    group: str
+    is_on: bool
+
+
+class LoginRecord(NamedTuple):
+    agent: str
+    desk: str | None
+    """None once they have logged out."""
+    since: float
+
+
+class OverrideRecord(NamedTuple):
+    schedule: str
+    is_open: bool | None
+    """None once it has been lifted."""
+    since: float
+    until: float | None = None
 
 
 class TallyRecord(NamedTuple):
@@ -135,5 +157,8 @@ Record = (
     | RestRecord
     | SwitchRecord
     | TallyRecord
+    | MembershipRecord
+    | LoginRecord
+    | OverrideRecord
 )
 Command = Answer | Record | Entered

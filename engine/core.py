@@ -2,13 +2,14 @@
 
 from typing import assert_never
 
-from engine import events, waiting, workload
+from engine import events, sticking, waiting, workload
+from engine.claims import Claim, OfferId
 from engine.commands import (
     Command,
     SwitchRecord,
 )
+from engine.decisions import apply_decision
 from engine.dispatch import Dispatcher
-from engine.events import Claim, OfferId
 from engine.floor import Floor
 from engine.ledger import Ledger
 from engine.model import Call, Offer
@@ -80,6 +81,13 @@ class Engine:
                     self._key_chosen(call, key, result)
             case events.Switched(name, on, reason):
                 floor.switch(SwitchRecord(name, on, reason))
+            case events.Decided(decision):
+                apply_decision(floor, decision)
+            case events.AgentCalled(name, number):
+                sticking.after_outgoing_call(floor, floor.agent(name), number)
+            case events.CallHandedOver(name, earlier):
+                if call := floor.calls.get(name):
+                    self._ledger.hand_over(call, earlier)
             case events.WrapupChanged(name, longer_by):
                 workload.change_wrapup(floor, floor.agent(name), longer_by)
             case events.Replanned(plan):

@@ -1,7 +1,7 @@
 """What follows by itself from a change or from time passing: above all, freed agents meet waiting calls."""
 
-from engine import waiting, workload
-from engine.commands import SwitchRecord
+from engine import opening, waiting, workload
+from engine.commands import OverrideRecord, SwitchRecord
 from engine.floor import Floor, Subject
 from engine.layout import lay_out
 from engine.memory import Memory
@@ -77,7 +77,10 @@ class Dispatcher:
                 if self._day != (day := floor.day):
                     self._day = day
                     workload.turn_the_day(floor)
+                opening.review(floor)
                 self._sweep_next_minute()
+            case OverrideRecord():
+                opening.override(floor, OverrideRecord(subject.schedule, None, floor.now))
             case SwitchRecord():
                 floor.switch(SwitchRecord(subject.agent, True))
 
@@ -92,6 +95,8 @@ class Dispatcher:
             waiting.leave(floor, call)
         lay_out(floor, plan)
         floor.restaffed.clear()
+        floor.stranded.clear()
+        opening.review(floor, since=floor.now if floor.calls else None)
         for call, awaits in waiters:
             if awaits and not (awaits.present and awaits is self._routing.sticky_agent(call)):
                 floor.stranded.append(call)

@@ -2,68 +2,13 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from engine.plan import Device, Plan, Skills
-from engine.words import DeviceState, Outcome, Result, Stage
+from engine.claims import Claim, OfferId, Origin
+from engine.commands import LoginRecord, MembershipRecord, OverrideRecord, StickyExpired, StickyRecord, SwitchRecord
+from engine.plan import Device, Plan
+from engine.words import DeviceState, Outcome, Result
 
-
-class OfferId(NamedTuple):
-    call: str
-    ring: int
-    """Which of the call's rings this is, from 1."""
-    agent: str
-
-
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """Where a call came from. With what the dialplan asks for it, and what only history wants."""
-
-    number: str
-    identity: str | None = None
-    """The caller's number in its one spelling, or None if it is withheld or not a number."""
-    pbx: str = ""
-    caller: str = ""
-    caller_name: str = ""
-    uniqueid: str = ""
-    linkedid: str = ""
-    priority: int | None = None
-    skills: Skills = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    """What a call carries so that any router can take it up in its old order."""
-
-    flow: str
-    group: str | None
-    arrived: float
-    stage: Stage
-    counted: bool
-    rung: tuple[str, ...]
-    position: int = 0
-    """In the line, as it was let in."""
-    waited: bool = False
-    callback: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """A call's own account of itself."""
-
-    call: str
-    origin: Origin
-    age: float = 0
-    ticket: Ticket | None = None
-    rings: int = 0
-    agents: tuple[str, ...] = ()
-    """Whom its latest ring was for."""
-    entered: float = 0
-    """By the PBX's clock. It tells which of a channel's calls is the newer."""
-
-    @property
-    def offers(self) -> list[OfferId]:
-        return [OfferId(self.call, self.rings, agent) for agent in self.agents]
+Decision = SwitchRecord | MembershipRecord | LoginRecord | OverrideRecord | StickyRecord | StickyExpired
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +95,29 @@ class Switched:
 
 
 @dataclass(frozen=True, slots=True)
+class Decided:
+    """By a person, in the form in which it has been stored."""
+
+    decision: Decision
+
+
+@dataclass(frozen=True, slots=True)
+class AgentCalled:
+    """An agent's outgoing call was answered."""
+
+    agent: str
+    number: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallHandedOver:
+    """An agent began this call, and has now put the caller of an earlier one in their place."""
+
+    call: str
+    earlier: Origin
+
+
+@dataclass(frozen=True, slots=True)
 class WrapupChanged:
     agent: str
     longer_by: float | None
@@ -177,6 +145,9 @@ Event = (
     | Surveyed
     | DeviceChanged
     | Switched
+    | Decided
+    | AgentCalled
+    | CallHandedOver
     | WrapupChanged
     | KeyChosen
     | Replanned

@@ -4,7 +4,16 @@ from collections import defaultdict
 from datetime import datetime
 
 from engine.agenda import Agenda
-from engine.commands import Command, CountRecord, MarkRecord, StickyRecord, SwitchRecord, TallyRecord
+from engine.commands import (
+    Command,
+    CountRecord,
+    LoginRecord,
+    MarkRecord,
+    OverrideRecord,
+    StickyRecord,
+    SwitchRecord,
+    TallyRecord,
+)
 from engine.distribution import hour_of
 from engine.memory import Memory
 from engine.model import Agent, Call, Flow, Group, Pool
@@ -15,7 +24,7 @@ from engine.words import DeviceState
 MOST_DEMANDS = 32
 """For each group. Past this, the pools that nobody waits for are dropped, since every event pays for each."""
 
-Subject = Agent | Call | Flow | Memory | SwitchRecord
+Subject = Agent | Call | Flow | Memory | SwitchRecord | OverrideRecord
 
 
 class Floor:
@@ -32,6 +41,13 @@ class Floor:
         self.calls: dict[str, Call] = {}
         self.waiting = 0
         self.off: dict[str, SwitchRecord] = {}
+        self.away: set[tuple[str, str]] = set()
+        """Agents, each with a group in which they are OFF."""
+        self.logins: dict[str, LoginRecord] = {}
+        self.sitting: dict[str, Agent] = {}
+        """By desk."""
+        self.overrides: dict[str, OverrideRecord] = {}
+        self.closed_since: dict[str, float] = {}
         self.devices: dict[Device, DeviceState] = {}
         self.watchers: defaultdict[Device, list[Agent]] = defaultdict(list)
 
@@ -60,6 +76,9 @@ class Floor:
     def day(self) -> int:
         return datetime.fromtimestamp(self.now, self.plan.timezone).toordinal()
 
+    def shuts_out(self, hours: str | None, call: Call) -> bool:
+        return hours in self.closed_since and call.arrived >= self.closed_since[hours]
+
     def remember(self, record: MarkRecord | CountRecord | StickyRecord) -> None:
         self.memory.keep(record)
         self.out.append(record)
@@ -82,15 +101,15 @@ class Floor:
     def observe(self, device: Device, state: DeviceState) -> None:
         self.devices[device] = state
         for agent in self.watchers.get(device, ()):
-            agent.phone = self.phone_state(agent.plan)
+            agent.phone = self.phone_state(agent)
             self.refresh(agent)
 
-    def phone_state(self, agent: AgentPlan) -> DeviceState:
+    def phone_state(self, agent: Agent) -> DeviceState:
         """Busy if any device is; otherwise idle if any can be rung. One never heard of cannot."""
         states = [self.devices.get(device) for device in agent.devices]
         if DeviceState.BUSY in states:
             return DeviceState.BUSY
-        return DeviceState.IDLE if agent.unwatched or DeviceState.IDLE in states else DeviceState.UNREACHABLE
+        return DeviceState.IDLE if agent.plan.unwatched or DeviceState.IDLE in states else DeviceState.UNREACHABLE
 
     def refresh(self, agent: Agent) -> None:
         """Work out whether the agent is free, after anything about them has changed."""
@@ -141,7 +160,7 @@ class Floor:
             pools = {tier: Pool(group, tier, STRATEGIES[plan.strategy](plan)) for tier in sorted(plan.tiers)}
             for listed, name in enumerate(plan.agents):
                 agent, pool = self.agents[name], pools[plan.member(name).tier]
-                if agent.plan.has(needs):
+                if plan.id in agent.groups and agent.plan.has(needs):
                     agent.pools[pool] = listed
                     pool.present += agent.present
                     if agent.free:

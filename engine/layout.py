@@ -1,5 +1,7 @@
 """Lays the floor out anew for a plan."""
 
+from engine import staffing
+from engine.commands import LoginRecord
 from engine.floor import Floor
 from engine.model import Call, Flow, Group, Stake
 from engine.plan import NEVER, FlowPlan, GroupPlan, Plan
@@ -12,6 +14,9 @@ def lay_out(floor: Floor, plan: Plan) -> None:
     groups stay on for its sake, though no new call reaches them.
     """
     floor.plan = plan
+    for name, login in list(floor.logins.items()):
+        if not staffing.may_log_in(floor, name, login.desk):
+            staffing.log_in(floor, LoginRecord(name, None, floor.now))
     flows, groups = dict(plan.flows), dict(plan.groups)
     homes: dict[Call, str] = {}
     for call in floor.calls.values():
@@ -39,20 +44,26 @@ def _lay_out_agents(floor: Floor, plan: Plan) -> None:
     for name, agent_plan in plan.agents.items():
         agent = floor.agent(name)
         agent.plan = agent_plan
-        agent.phone = floor.phone_state(agent_plan)
-        for device in agent_plan.devices:
+        login = floor.logins.get(name)
+        agent.devices = plan.desks[login.desk] if login and login.desk else agent_plan.devices
+        agent.phone = floor.phone_state(agent)
+        for device in agent.devices:
             floor.watchers[device].append(agent)
     for name, agent in floor.agents.items():
         agent.listed = name in plan.agents
         agent.present = agent.free = False
         agent.groups, agent.pools = {}, {}
-    floor.devices = {device: state for device, state in floor.devices.items() if device in floor.watchers}
+    desks = {device for devices in plan.desks.values() for device in devices}
+    floor.devices = {
+        device: state for device, state in floor.devices.items() if device in floor.watchers or device in desks
+    }
 
 
 def _new_group(floor: Floor, plan: GroupPlan) -> Group:
     group = Group(plan)
     for name in plan.agents:
-        floor.agents[name].groups[plan.id] = group
+        if (name, plan.id) not in floor.away:
+            floor.agents[name].groups[plan.id] = group
     floor.pools(group, ())
     return group
 

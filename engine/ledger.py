@@ -1,10 +1,11 @@
 """The beginning and the end of calls and offers: what each holds, frees and leaves on record."""
 
+from dataclasses import replace
 from itertools import count
 
-from engine import waiting, workload
-from engine.commands import CallRecord, Entered, Finish, StickyRecord
-from engine.events import Claim, OfferId
+from engine import sticking, waiting, workload
+from engine.claims import Claim, OfferId, Origin
+from engine.commands import CallRecord, Entered, Finish
 from engine.floor import Floor
 from engine.model import Call, Flow, Offer
 from engine.reasons import Reason, Rule, because
@@ -50,7 +51,7 @@ class Ledger:
         elif call.state is not CallState.WAITING and call.talk is None:
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
                 call.arrived = min(call.arrived, floor.now - claim.age)
-            if not call.ticketed:  # The store does not keep what the dialplan asked for.
+            if not call.ticketed and not call.handed_over:  # The store does not keep what the dialplan asked for.
                 call.origin = claim.origin
             call.flow.unanswered.leave(call.turn)
             call.take_turn()
@@ -61,6 +62,11 @@ class Ledger:
         call.ticketed = True
         call.heard_at = floor.now
         return call
+
+    def hand_over(self, call: Call, earlier: Origin) -> None:
+        caller = {name: getattr(earlier, name) for name in ("identity", "caller", "caller_name", "linkedid")}
+        call.origin, call.handed_over = replace(call.origin, **caller), True
+        self._floor.out.append(call.record)
 
     def let_in(self, call: Call) -> None:
         """At its first ring or wait. A call that is turned away never gets this far."""
@@ -87,7 +93,7 @@ class Ledger:
         self._close(record, result, reason)
 
     def _close(self, record: CallRecord, result: Result, reason: Reason) -> None:
-        finish = Finish(record.id, result, reason, record.key or "")
+        finish = Finish(record.id, result, reason, record.key or "", record.flow)
         self.ended.note(record.id, finish)
         self._floor.out += finish, record._replace(ended_at=self._floor.now, result=result, reason=reason)
 
@@ -149,6 +155,4 @@ class Ledger:
             self._conclude(call)
 
     def _stick(self, offer: Offer) -> None:
-        flow, caller = offer.call.flow.plan, offer.call.origin.identity
-        if flow.sticky and caller:
-            self._floor.remember(StickyRecord(flow.id, caller, offer.id.agent, self._floor.now))
+        sticking.after_talk(self._floor, offer.call.flow.plan, offer.call.origin.identity, offer.agent)

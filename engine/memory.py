@@ -1,7 +1,7 @@
 """What outlasts calls and reloads: marks, this hour's counts and sticky callers."""
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from engine.commands import CountRecord, MarkRecord, StickyExpired, StickyRecord
 from engine.plan import FlowPlan, Plan
@@ -34,11 +34,21 @@ class Memory:
         return kept[1] if kept and kept[0] == hour else {}
 
     def sticky_agent(self, flow: FlowPlan, caller: str | None, now: float) -> str | None:
-        record = self._sticky[flow.id].get(caller) if flow.sticky and caller else None
+        record = self._sticky[flow.sticky_book].get(caller) if flow.sticky and caller else None
         return record.agent if record and now - record.talked_at <= flow.sticky else None
 
+    def pairs(self, books: Container[str] | None, caller: str | None) -> list[StickyRecord]:
+        chosen = [callers for book, callers in self._sticky.items() if books is None or book in books]
+        if caller:
+            return [callers[caller] for callers in chosen if caller in callers]
+        return [record for callers in chosen for record in callers.values()]
+
+    def forget(self, record: StickyExpired) -> None:
+        self._sticky[record.flow].pop(record.caller, None)
+
     def expire(self, plan: Plan, now: float) -> Iterator[StickyExpired]:
+        lifetimes = dict(sorted((flow.sticky_book, flow.sticky) for flow in plan.flows.values()))
         for flow, callers in self._sticky.items():
-            lifetime = (flow in plan.flows and plan.flows[flow].sticky) or KEPT_WHILE_NOT_STICKY
+            lifetime = lifetimes.get(flow) or KEPT_WHILE_NOT_STICKY
             while callers and now - next(iter(callers.values())).talked_at > lifetime:
                 yield StickyExpired(flow, callers.popitem(last=False)[0])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from dataclasses import dataclass, field
 
+from engine.claims import OfferId, Origin, Ticket
 from engine.commands import CallRecord, OfferRecord, TallyRecord
-from engine.events import OfferId, Origin, Ticket
-from engine.plan import NEVER, AgentPlan, FlowPlan, GroupPlan, Skills, StakePlan
+from engine.plan import NEVER, AgentPlan, Device, FlowPlan, GroupPlan, Skills, StakePlan
 from engine.reasons import Reason
 from engine.strategies import Strategy
 from engine.words import CallState, DeviceState, Rest, Result, Stage
@@ -37,6 +37,8 @@ class Agent:
     tally: TallyRecord
     listed: bool = False
     """In the current plan. One who was deleted stays known, since they may still be talking."""
+    devices: tuple[Device, ...] = ()
+    """Their own, or those of the desk at which they are logged in."""
     phone: DeviceState = DeviceState.UNREACHABLE
     offers: list[Offer] = field(default_factory=list)
     rest: Rest | None = None
@@ -45,6 +47,7 @@ class Agent:
     """ON and reachable, busy or not."""
     free: bool = False
     groups: dict[str, Group] = field(default_factory=dict)
+    """Those that they have not stepped out of."""
     pools: dict[Pool, int] = field(default_factory=dict)
     """With the agent's position in that group's list."""
     line: Line = field(default_factory=Line)
@@ -144,6 +147,8 @@ class Call:
     """The key by which the caller wants to leave."""
     left: Result | None = None
     """The caller has gone; the call ends so, unless an offer turns out to have been answered."""
+    handed_over: bool = False
+    """Its caller is that of an earlier call, whatever its channel says."""
     ticketed: bool = False
     """Whether the engine knows at least as much as the call's ticket."""
 

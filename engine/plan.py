@@ -1,11 +1,14 @@
 """What the admin has decided: agents, groups and flows. Times are seconds; `NEVER` is no limit."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from enum import StrEnum
 from math import inf
 from typing import NamedTuple
+
+from engine.hours import Schedule
 
 NEVER = inf
 
@@ -37,6 +40,9 @@ class AgentPlan:
     wrapup: float = 0
     ring: float | None = None
     skills: Skills = ()
+    hotdesk: bool = False
+    sticky: bool = True
+    """Whether callers stick to them."""
 
     def has(self, needs: Skills) -> bool:
         return all(dict(self.skills).get(skill, 0) >= level for skill, level in needs)
@@ -64,6 +70,7 @@ class GroupPlan:
     """The wait after which each tier joins."""
     at_once: int = 50
     """The most that `ring_all` rings."""
+    hours: str | None = None
 
     def member(self, agent: str) -> MemberPlan:
         return self.members.get(agent, ORDINARY)
@@ -102,6 +109,14 @@ class FlowPlan:
     pause_after: float = NEVER
     """Missed rings in a row."""
     pause_for: float = NEVER
+    hours: str | None = None
+    sticky_pool: str | None = None
+    sticky_outgoing: bool = False
+
+    @property
+    def sticky_book(self) -> str:
+        """What its sticky callers are kept under."""
+        return f"pool:{self.sticky_pool}" if self.sticky_pool else self.id
 
     def priority_of(self, caller: str | None, asked_for: int | None) -> int:
         return self.priority_callers.get(caller or "", self.priority) if asked_for is None else asked_for
@@ -109,6 +124,14 @@ class FlowPlan:
     @property
     def has_room(self) -> bool:
         return bool(self.waiting) or any(stake.places for stake in self.stakes)
+
+
+class Range(NamedTuple):
+    length: int
+    first: str
+    last: str
+    flow: str
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +142,18 @@ class Plan:
     numbers: Mapping[str, str] = field(default_factory=dict)
     """The flow of each number, in the one spelling that calls also arrive with."""
     timezone: tzinfo = UTC
+    ranges: tuple[Range, ...] = ()
+    """Sorted. They do not overlap."""
+    schedules: Mapping[str, Schedule] = field(default_factory=dict)
+    desks: Mapping[str, tuple[Device, ...]] = field(default_factory=dict)
+
+    def range_of(self, number: str) -> Range | None:
+        before = bisect_right(self.ranges, (len(number), number), key=lambda one: (one.length, one.first))
+        found = self.ranges[before - 1] if before and number.lstrip("+").isdecimal() else None
+        return found if found and found.length == len(number) and number <= found.last else None
 
     def flow_of(self, dialled: str) -> str | None:
         """The flow that a number, or a flow's own name, stands for."""
-        return self.numbers.get(dialled) or (dialled if dialled in self.flows else None)
+        if flow := self.numbers.get(dialled) or (dialled if dialled in self.flows else None):
+            return flow
+        return found.flow if (found := self.range_of(dialled)) else None

@@ -28,6 +28,8 @@ def needs(call: Call, now: float) -> Skills:
 
 def pools(floor: Floor, call: Call, stake: Stake) -> list[Pool]:
     """The lowest tier first. One joins early if nobody below it is there to be waited for."""
+    if floor.shuts_out(stake.group.plan.hours, call):
+        return []
     tiers = floor.pools(stake.group, needs(call, floor.now))
     if len(tiers) == 1:
         return tiers

@@ -31,6 +31,7 @@ class Rule(Enum):
     STICKY_BUSY = "the sticky agent {} is busy"
     # Why it ends.
     NO_FLOW = "no flow has the number {}"
+    CLOSED = "{} is closed"
     NO_ROOM = "no agent is free and there is no room to wait"
     ALL_RUNG = "every free agent has been rung, and the flow lets nobody wait"
     STICKY_ONLY = "only the sticky agent {} may take the call"

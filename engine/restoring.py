@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine import workload
+from engine.claims import Claim, Ticket
 from engine.commands import (
     CallRecord,
     Command,
@@ -12,10 +13,10 @@ from engine.commands import (
     OfferRecord,
     RestRecord,
     StickyRecord,
-    SwitchRecord,
     TallyRecord,
 )
-from engine.events import Claim, Ticket
+from engine.decisions import apply_decision
+from engine.events import Decision
 from engine.floor import Floor
 from engine.ledger import Ledger
 from engine.reasons import Rule, because
@@ -26,7 +27,7 @@ from engine.words import Outcome, Result, Stage
 class Saved:
     """Calls and offers are those that had not ended."""
 
-    off: Iterable[SwitchRecord] = ()
+    decisions: Iterable[Decision] = ()
     memory: Iterable[MarkRecord | CountRecord | StickyRecord] = ()
     rests: Iterable[RestRecord] = ()
     calls: Iterable[CallRecord] = ()
@@ -39,8 +40,8 @@ def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
     for tally in saved.tallies:
         floor.retally(floor.agent(tally.agent), tally)
     workload.turn_the_day(floor)
-    for switch in saved.off:
-        floor.switch(switch)
+    for decision in saved.decisions:
+        apply_decision(floor, decision)
     for record in saved.memory:
         floor.memory.keep(record)
     for name, rest, until in saved.rests:

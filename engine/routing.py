@@ -1,9 +1,9 @@
 """The decision: whom a call rings next, or whether it waits or ends. docs/routing.md says it in prose."""
 
 from engine import reach, waiting
+from engine.claims import OfferId
 from engine.commands import CountRecord, Hold, MarkRecord, Ring
 from engine.distribution import preference, why_preferred
-from engine.events import OfferId
 from engine.floor import Floor
 from engine.ledger import Ledger
 from engine.model import Agent, Call, Pool, Stake
@@ -25,6 +25,8 @@ class Routing:
         begun = call.stage is not Stage.NEW or call.rung
         if call.key:
             self._ledger.finish(call, Result.KEY, because(Rule.KEY, call.key))
+        elif not begun and (closed := self._closed(call)):
+            self._ledger.finish(call, Result.CLOSED, because(Rule.CLOSED, closed))
         elif begun and self._floor.now >= call.timeout_at:
             self.time_out(call)
         elif call.stage is not Stage.ADMITTED and self._route_sticky(call):
@@ -33,6 +35,13 @@ class Routing:
             self._fall_through(call)
         else:
             self._admit(call)
+
+    def _closed(self, call: Call) -> str | None:
+        """The flow, or all of its groups."""
+        floor, flow = self._floor, call.flow
+        if floor.shuts_out(flow.plan.hours, call):
+            return flow.plan.id
+        return "every group" if all(floor.shuts_out(stake.group.plan.hours, call) for stake in flow.stakes) else None
 
     def serve(self, call: Call) -> None:
         """Make an offer to a waiting call, now that somebody who may take it is free."""
@@ -54,7 +63,13 @@ class Routing:
         floor = self._floor
         name = floor.memory.sticky_agent(call.flow.plan, call.origin.identity, floor.now)
         agent = floor.agents.get(name) if name else None
-        fit = agent and agent.listed and self._stake_with(call, agent) and agent.plan.has(reach.needs(call, floor.now))
+        fit = (
+            agent
+            and agent.listed
+            and agent.plan.sticky
+            and self._stake_with(call, agent)
+            and agent.plan.has(reach.needs(call, floor.now))
+        )
         return agent if fit else None
 
     def _route_sticky(self, call: Call) -> bool:
@@ -99,7 +114,8 @@ class Routing:
         self._hold(call, reason)
 
     def _is_open(self, call: Call, stake: Stake) -> bool:
-        return len(stake.placed) < stake.plan.places or any(pool.free for pool in reach.pools(self._floor, call, stake))
+        pools = reach.pools(self._floor, call, stake)
+        return bool(pools) and (len(stake.placed) < stake.plan.places or any(pool.free for pool in pools))
 
     def _fall_through(self, call: Call) -> None:
         call.stage = Stage.ADMITTED
@@ -130,7 +146,8 @@ class Routing:
         return why_preferred(call.flow.plan, self._floor.counts(call.flow), stake.plan.group)
 
     def _stake_with(self, call: Call, agent: Agent) -> Stake | None:
-        return next((stake for stake in call.flow.stakes if stake.plan.group in agent.groups), None)
+        stakes = (stake for stake in call.flow.stakes if stake.plan.group in agent.groups)
+        return next((stake for stake in stakes if not self._floor.shuts_out(stake.group.plan.hours, call)), None)
 
     def _offer_sticky(self, call: Call, agent: Agent, reason: Reason = ()) -> None:
         stake = self._stake_with(call, agent)

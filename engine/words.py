@@ -45,6 +45,7 @@ class Result(StrEnum):
     NO_ANSWER = "no_answer"
     TIMEOUT = "timeout"
     UNSTAFFED = "unstaffed"
+    CLOSED = "closed"
     KEY = "key"
     CALLBACK = "callback"
     UNKNOWN_NUMBER = "unknown_number"

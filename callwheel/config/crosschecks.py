@@ -1,43 +1,22 @@
 """Mistakes that lie between values. They are sought in the raw data, so no other mistake hides them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from itertools import pairwise
 
 from callwheel.config import values
 from callwheel.config.dialling import ANY_HOST, is_phone, phone_of
 from callwheel.config.mistakes import Mistake, Where, suggest
-from callwheel.config.schema import Codes, as_member, as_stake
+from callwheel.config.numbers import Numbers, numbers
+from callwheel.config.raw import Raw, References, attempt, entries, is_true, items, section
+from callwheel.config.schema import Codes, as_member, as_number, as_stake
+from callwheel.config.site_checks import check_site
 from callwheel.spelling import spell
 
+WITH_DIGITS = ("off", "toggle", "join", "leave", "hours", "supervise")
 MAX_AGENTS = 50_000
 MAX_STAKES = 30
 """Their ids must fit one AGI line, on the way to the plain hunt."""
-MOST_SUGGESTIONS = 100
-"""Looking for a near miss is slow, and after so many the cause is not spelling."""
-
-Raw = dict[str, Any]
-Value = TypeVar("Value")
-
-
-def section(value: object) -> Raw:
-    return value if isinstance(value, dict) else {}
-
-
-def entries(data: Raw, key: str) -> Iterator[tuple[str, Raw]]:
-    return ((name, section(entry)) for name, entry in section(data.get(key)).items())
-
-
-def items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value and "," not in str(value) else []
-
-
-def attempt(read: Callable[[str], Value], text: object) -> Value | None:
-    """None for a value that is missing or malformed, which the schema reports."""
-    try:
-        return read(text.strip()) if isinstance(text, str) else None
-    except ValueError:
-        return None
 
 
 def crosscheck(raw: object) -> Iterator[Mistake]:
@@ -45,6 +24,7 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
     yield from _site(data)
     yield from _phones(data)
     yield from _numbers(data)
+    yield from check_site(data)
     known_agents, known_groups = References("agent", data), References("group", data)
     skills = {skill.lower() for _, agent in entries(data, "agents") for skill in _levels(agent.get("skills"))}
     for name, group in entries(data, "groups"):
@@ -71,31 +51,11 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
                 yield Mistake(("flows", name, *where), text)
 
 
-class References:
-    def __init__(self, kind: str, data: Raw) -> None:
-        self._kind = kind
-        self._known = section(data.get(f"{kind}s"))
-        self._misses = 0
-
-    def check(self, where: Where, names: Iterable[object]) -> Iterator[Mistake]:
-        seen = set()
-        for index, name in enumerate(names):
-            if not isinstance(name, str) or not attempt(values.identifier, name):
-                continue
-            if name in seen:
-                yield Mistake((*where, index), f"{name} is listed twice: remove one")
-            elif name not in self._known:
-                self._misses += 1
-                hint = suggest(name, self._known) if self._misses <= MOST_SUGGESTIONS else "add it"
-                yield Mistake((*where, index), f"there is no {self._kind} {name} under {self._kind}s; {hint}")
-            seen.add(name)
-
-
 def _site(data: Raw) -> Iterator[Mistake]:
     for name in list(section(data.get("pbx")))[1:]:
         yield Mistake(("pbx", name), "a router serves one PBX: give this one a file and a router of its own")
     for name, pbx in entries(data, "pbx"):
-        if "tls_ca" in pbx and str(pbx.get("tls", "")).lower() not in ("true", "yes", "on", "y", "1"):
+        if "tls_ca" in pbx and not is_true(pbx.get("tls")):
             yield Mistake(("pbx", name, "tls_ca"), "this does nothing without TLS: add a line `tls: true`")
     if len(section(data.get("agents"))) > MAX_AGENTS:
         yield Mistake(("agents",), f"there are more than the limit of {MAX_AGENTS:,}")
@@ -106,7 +66,7 @@ def _site(data: Raw) -> Iterator[Mistake]:
     codes = Codes().model_dump() | section(data.get("codes"))
     for action, code in section(data.get("codes")).items():
         longer = [
-            one for one in (codes["off"], codes["toggle"]) if re.fullmatch(re.escape(str(one)) + "[0-9].*", str(code))
+            one for one in map(codes.get, WITH_DIGITS) if re.fullmatch(re.escape(str(one)) + "[0-9].*", str(code))
         ]
         if longer:
             yield Mistake(("codes", action), f"digits after {longer[0]} have a meaning already: choose another")
@@ -122,7 +82,7 @@ def _phones(data: Raw) -> Iterator[Mistake]:
             yield Mistake(("agents", name), f"Asterisk cannot tell this id from {spelt[name.lower()]}: rename one")
         number = attempt(values.number, agent.get("number"))
         dial = attempt(values.dial, agent["dial"]) if "dial" in agent else number and phone_of(number)
-        if dial and is_phone(dial) and owners.setdefault(dial, name) != name:
+        if dial and is_phone(dial) and not is_true(agent.get("hotdesk")) and owners.setdefault(dial, name) != name:
             yield Mistake(
                 ("agents", name, "dial" if "dial" in agent else "number"),
                 f"{dial} is the phone of {owners[dial]} already: give each agent a phone of their own",
@@ -132,20 +92,32 @@ def _phones(data: Raw) -> Iterator[Mistake]:
 def _numbers(data: Raw) -> Iterator[Mistake]:
     country = attempt(values.country, data.get("country"))
     flows = section(data.get("flows"))
-    owners: dict[str, str] = {}
+    owners = {spell(country, text): "dial_in" for text in items(data.get("dial_in")) if isinstance(text, str)}
+    ranges: list[tuple[Numbers, Where]] = []
     for name, flow in entries(data, "flows"):
-        for index, text in enumerate(items(flow.get("numbers"))):
-            number = spell(country, text) if isinstance(text, str) else None
-            if number is None:
+        for index, entry in enumerate(items(flow.get("numbers"))):
+            text, where = section(as_number(entry)).get("number"), ("flows", name, "numbers", index)
+            if (written := attempt(numbers, text)) is None:
                 continue
-            where = ("flows", name, "numbers", index)
-            if owners.get(number) == name:
+            number, last = spelt = written.spelt(country)
+            if len(number) != len(last):
+                yield Mistake(where, f"the ends of {text} are numbers of different kinds: split it in two")
+            elif number != last:
+                ranges.append((spelt, where))
+            elif owners.get(number) == name:
                 yield Mistake(where, f"{text} is listed twice: remove one")
             elif number in owners:
-                yield Mistake(where, f"{text} is in the flow {owners[number]} too: keep it in one of them")
+                other = owners[number] if owners[number] == "dial_in" else f"the flow {owners[number]}"
+                yield Mistake(where, f"{text} is in {other} too: keep it in one of them")
             elif number in flows and number != name:
                 yield Mistake(where, f"{text} is the name of another flow: rename that flow")
-            owners.setdefault(number, name)
+            else:
+                owners[number] = name
+    for (earlier, at), (later, place) in pairwise(sorted(ranges, key=lambda one: (len(one[0].first), one[0]))):
+        if earlier.overlaps(later):
+            yield Mistake(
+                place, f"this range overlaps one of the flow {at[1]}: only a single number may lie in a range"
+            )
 
 
 def _shares(flow: Raw, stakes: list[Raw]) -> Iterator[Mistake]:
@@ -186,6 +158,6 @@ def _keys(flow: Raw, _stakes: list[Raw]) -> Iterator[Mistake]:
 
 def _sticky(flow: Raw, _stakes: list[Raw]) -> Iterator[Mistake]:
     if "sticky" not in flow:
-        for key in ("sticky_wait", "sticky_only"):
+        for key in ("sticky_wait", "sticky_only", "sticky_outgoing", "sticky_pool"):
             if key in flow and attempt(values.sticky_time, flow[key]) != 0:
                 yield Mistake((key,), "this does nothing unless the flow is sticky: add a line `sticky: 30d`")

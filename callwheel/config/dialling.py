@@ -3,7 +3,7 @@
 import re
 
 from asterisk_conf.channel import Target
-from callwheel.config.schema import Agent
+from callwheel.config.schema import Agent, Pbx
 
 PHONE = re.compile(r"(?!local/)\w+/[^/@&]+", re.IGNORECASE)
 ANY_HOST = ("0.0.0.0", "::")
@@ -16,6 +16,14 @@ def phone_of(number: str) -> str:
 def is_phone(channel: str) -> bool:
     """A device of one person's own, unlike a trunk or a Local channel, whose states say nothing of them."""
     return bool(PHONE.fullmatch(channel))
+
+
+def with_phone(agent: Agent, pbx: Pbx, desk: str | None = None) -> Agent:
+    """With the PBX's own way to dial and watch a number, unless they have theirs."""
+    if agent.dial:
+        return agent
+    dial, state = (text.replace("{number}", desk or agent.number) for text in (pbx.dial, pbx.state))
+    return agent.model_copy(update={"dial": dial, "state": agent.state or tuple(filter(None, state.split("&")))})
 
 
 def channels(agent: Agent) -> list[str]:
@@ -41,6 +49,7 @@ def target(agent: Agent) -> Target:
         dial,
         endpoint=is_phone(dial) and dial.startswith("PJSIP/"),
         confirm=confirm,
+        mobile=trunk,
         counted=unwatched(agent) or agent.capacity > 1,
     )
 

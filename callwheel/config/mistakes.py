@@ -31,7 +31,7 @@ class Mistake(NamedTuple):
 
     def __str__(self) -> str:
         keys = (step for step in self.where if isinstance(step, str) and step != "[key]")
-        path = ".".join(GLUED.sub("", key) for key in keys)
+        path = ".".join(GLUED.sub("", key) for key in keys).replace(".numbers.number", ".numbers")
         return f"{path}: {self.text}" if path else self.text
 
 

@@ -5,12 +5,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from callwheel.config import values
+from callwheel.config.hours import Opening, time_of_day
+from callwheel.config.numbers import Numbers, numbers
 from callwheel.config.values import (
     Address,
     Code,
+    Digit,
     Duration,
     HostPort,
     Id,
@@ -24,17 +27,15 @@ from callwheel.config.values import (
     Priority,
     RingTime,
     Room,
+    Section,
     Sound,
     read_by,
 )
 from engine.plan import NEVER, Distribution, FlowPlan
 from engine.strategies import STRATEGIES
+from engine.words import Result
 
 DEFAULT = FlowPlan("", ())
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
 
 
 class Listen(Section):
@@ -46,6 +47,8 @@ class Pbx(Section):
     ami: HostPort = Address("127.0.0.1", 5038)
     username: Annotated[str, read_by(values.username)] = "callwheel"
     secret: Annotated[str, read_by(values.secret), Field(repr=False)]
+    dial: Annotated[str, read_by(values.template(values.dial))] = "PJSIP/{number}"
+    state: Annotated[str, read_by(values.template(values.devices))] = ""
     tls: bool = False
     tls_ca: Annotated[Path | None, read_by(values.path)] = None
     addresses: Listed[Annotated[str, read_by(values.ip)]] = []
@@ -56,7 +59,13 @@ class Codes(Section):
     off: Code = "*62"
     toggle: Code = "*63"
     end_wrapup: Code = "*64"
-    extend_wrapup: Code = "*65"
+    extend_wrapup: Code = "*49"
+    login: Code = "*66"
+    logout: Code = "*67"
+    join: Code = "*51"
+    leave: Code = "*50"
+    hours: Code = "*58"
+    supervise: Code = "*59"
 
 
 class Agent(Section):
@@ -66,6 +75,8 @@ class Agent(Section):
     state: Annotated[tuple[str, ...], read_by(values.devices)] = ()
     confirm: bool | None = None
     capacity: Annotated[int, read_by(values.whole(1, 10_000))] = 1
+    hotdesk: bool = False
+    sticky: bool = True
     wrapup: Duration = 0
     skills: Levels = {}
     ring: RingTime | None = None
@@ -83,6 +94,9 @@ def as_member(value: object) -> object:
 
 class Group(Section):
     agents: Listed[Annotated[Member, BeforeValidator(as_member)]]
+    hours: Id | None = None
+    supervisors: Listed[Id] = []
+    digit: Digit | None = None
     tier_after: Annotated[Listed[Duration], Field(min_length=1)] = [30]
     strategy: Annotated[str, read_by(values.one_of(STRATEGIES))] = "equal"
     ring: RingTime | None = None
@@ -145,8 +159,35 @@ DIAL_OPTIONS = values.matching(
 )
 
 
+class Dialled(Section):
+    number: Annotated[Numbers, read_by(numbers)]
+    label: Label = ""
+
+
+def as_number(value: object) -> object:
+    return {"number": value} if isinstance(value, str) else value
+
+
+class Destination(Section):
+    flow: Id | None = None
+    mailbox: Annotated[str | None, read_by(values.matching(r"\w+(@[\w.-]+)?", "write one such as 100@default"))] = None
+    message: Sound | None = None
+    goto: Annotated[
+        str | None, read_by(values.matching(r"[\w.-]+, ?[\w+*#.-]+, ?\w+", 'write "context,extension,priority"'))
+    ] = None
+
+
+ENDS = [result.value for result in Result if result.returns and result not in (Result.CALLBACK, Result.UNKNOWN_NUMBER)]
+WHENS = [*ENDS, "answered", "otherwise", *(f"key{key}" for key in "0123456789*#")]
+
+
+class Logout(Section):
+    at: Listed[Annotated[int, read_by(time_of_day)]] = []
+    unreachable: Annotated[float, read_by(values.or_no_limit(values.at_least("1s")))] = NEVER
+
+
 class Flow(Section):
-    numbers: Listed[Number] = []
+    numbers: Listed[Annotated[Dialled, BeforeValidator(as_number)]] = []
     groups: Listed[Annotated[Stake, BeforeValidator(as_stake)]]
     distribution: Annotated[str, read_by(values.one_of(list(Distribution)))] = DEFAULT.distribution
     ring: RingTime = DEFAULT.ring
@@ -171,6 +212,11 @@ class Flow(Section):
     messages_every: Period = 60
     exit_keys: Listed[Key] = []
     callback: Callback | None = None
+    hours: Id | None = None
+    then: dict[Annotated[str, read_by(values.one_of(WHENS))], Destination] = {}
+    sticky_outgoing: bool = False
+    sticky_pool: Id | None = None
+    mobile_caller_id: Annotated[str, read_by(values.shown_to_mobiles)] = ""
     prefix: Label = ""
     whisper: Sound = ""
     record: Annotated[str, read_by(values.one_of(["wav", "wav49", "gsm", "ulaw", "alaw", "g722", "sln", "ogg"]))] = ""
@@ -187,8 +233,13 @@ class File(Section):
     listen: Listen = Listen()
     routers: Listed[HostPort] = []
     codes: Codes = Codes()
-    reasons: dict[Annotated[str, read_by(values.matching("[0-9]", "write one digit"))], Label] = {}
+    reasons: dict[Digit, Label] = {}
     queue_log: bool = True
+    desks: Listed[Id] = []
+    logout: Logout = Logout()
+    new_agents: Annotated[str, read_by(values.one_of(["on", "off"]))] = "on"
+    dial_in: Listed[Number] = []
+    schedules: dict[Id, Opening] = {}
     pbx: Annotated[dict[Id, Pbx], Field(min_length=1)]
     agents: dict[Id, Agent]
     groups: dict[Id, Group]

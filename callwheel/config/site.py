@@ -3,41 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from ipaddress import ip_address
-from math import lcm
 from pathlib import Path
 
 from ami_bridge.bridge import Login
 from asterisk_conf import directory
-from asterisk_conf.channel import MAX_LISTED, Target
+from asterisk_conf.channel import Target
 from asterisk_conf.directory import Fallback
 from asterisk_conf.hooks import Hooks
 from asterisk_conf.render import Wiring
 from callwheel.config import dialling, schema
+from callwheel.config.planning import plan_of
 from callwheel.config.values import Address
-from callwheel.spelling import spell, spellings
-from engine.distribution import split_places
+from callwheel.spelling import spell
 from engine.plan import (
-    NEVER,
-    ORDINARY,
-    AgentPlan,
-    Device,
-    Distribution,
-    FlowPlan,
-    GroupPlan,
-    MemberPlan,
     Plan,
-    Skills,
-    StakePlan,
 )
 
-MOST_AT_ONCE = 50
-AS_THEY_ARE = {
-    *("ring", "cooldown", "max_wait", "overflow_after", "unstaffed_wait"),
-    *("sticky", "sticky_wait", "sticky_only", "priority"),
-}
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Site:
     plan: Plan
     country: str | None
@@ -48,109 +31,109 @@ class Site:
     login: Login
     pbx_addresses: tuple[str, ...]
     wiring: Wiring
+    directory: dict[str, str]
+    queue_log: bool
+
     targets: Mapping[str, Target]
+    """Of the agents who have a phone of their own."""
     names: Mapping[str, str]
-    directory: Mapping[str, str]
+    owners: Mapping[str, str]
+    """The agent of each phone, but for the desks."""
+    numbered: Mapping[str, str]
+    """The agent of each number, in its one spelling."""
+    reasons: Mapping[str, str]
+    new_agents_on: bool
+    desks: Mapping[str, Target]
+    desk_of: Mapping[str, str]
+    logout: schema.Logout
+    dial_in: frozenset[str | None]
+
     flows: Mapping[str, schema.Flow]
     hooks: Mapping[str, Hooks]
-    reasons: Mapping[str, str]
-    queue_log: bool
+    labels: Mapping[str, str]
+    """Of single numbers."""
+    supervisors: Mapping[str, list[str]]
+    group_digits: Mapping[str | None, str]
+    schedule_digits: Mapping[str | None, str]
+
+    def label_of(self, number: str) -> str:
+        if number in self.labels:
+            return self.labels[number]
+        return found.label if (found := self.plan.range_of(number)) else ""
 
 
 def build(file: schema.File, path: Path) -> Site:
     [(pbx_name, pbx)] = file.pbx.items()
-    routers = file.routers or [file.listen.agi]
-    plan = Plan(
-        {name: _agent(name, agent, pbx_name) for name, agent in file.agents.items()},
-        {name: _group(name, group) for name, group in file.groups.items()},
-        {name: _flow(name, flow, file.country) for name, flow in file.flows.items()},
-        {spell(file.country, number) or number: name for name, flow in file.flows.items() for number in flow.numbers},
-        file.timezone,
-    )
-    wiring = Wiring(
-        pbx_name,
-        [str(router) for router in routers],
-        pbx.username,
-        pbx.secret,
-        _permitted(pbx.ami, routers),
-        file.codes.model_dump(),
-        remote=not all(is_loopback(router.host) for router in routers),
-    )
-    folder = path.resolve().parent
-    targets = {name: dialling.target(agent) for name, agent in file.agents.items()}
-    hooks = {
-        name: Hooks(**{key.name: getattr(one, key.name) for key in fields(Hooks)}) for name, one in file.flows.items()
-    }
-    fallbacks = {
-        name: (Fallback(tuple(one.fallback.agents), one.fallback.limit), hooks[name])
-        for name, one in file.flows.items()
-    }
-    dialled_as = {number: spellings(file.country, number) for number in plan.numbers}
+    country, folder, routers = file.country, path.resolve().parent, file.routers or [file.listen.agi]
+    agents = {name: dialling.with_phone(agent, pbx) for name, agent in file.agents.items()}
+    seated = {name: agent for name, agent in agents.items() if not agent.hotdesk}
+    desks = {name: dialling.with_phone(schema.Agent.model_construct(number=name), pbx, name) for name in file.desks}
+    plan = plan_of(file, pbx_name, agents, desks)
+    targets = {name: dialling.target(agent) for name, agent in seated.items()}
+    owners = dialling.owners(seated)
+    hooks = {name: _hooks(flow) for name, flow in file.flows.items()}
+    singles = (one for flow in file.flows.values() for one in flow.numbers if one.number.first == one.number.last)
+    remote = not all(is_loopback(router.host) for router in routers)
+    login = pbx.username, pbx.secret
     return Site(
-        plan,
-        file.country,
-        (folder / file.store).resolve(),
-        file.retention,
-        file.listen.agi,
-        file.listen.http,
-        Login(pbx.ami, pbx.username, pbx.secret, pbx.tls, pbx.tls_ca and folder / pbx.tls_ca),
-        tuple(pbx.addresses),
-        wiring,
-        targets,
-        {name: agent.name for name, agent in file.agents.items()},
-        directory.entries(plan, targets, fallbacks, dialling.owners(file.agents), dialled_as),
-        file.flows,
-        hooks,
-        file.reasons,
-        file.queue_log,
+        plan=plan,
+        country=country,
+        store=(folder / file.store).resolve(),
+        retention=file.retention,
+        agi=file.listen.agi,
+        http=file.listen.http,
+        login=Login(pbx.ami, *login, pbx.tls, pbx.tls_ca and folder / pbx.tls_ca),
+        pbx_addresses=tuple(pbx.addresses),
+        wiring=Wiring(
+            pbx_name, list(map(str, routers)), *login, _permitted(pbx.ami, routers), dict(file.codes), remote
+        ),
+        directory=_directory(file, plan, targets, owners, hooks),
+        queue_log=file.queue_log,
+        targets=targets,
+        names={name: agent.name for name, agent in agents.items()},
+        owners=owners,
+        numbered={spell(country, agent.number) or "": name for name, agent in agents.items()},
+        reasons=file.reasons,
+        new_agents_on=file.new_agents == "on",
+        desks={name: dialling.target(desk) for name, desk in desks.items()},
+        desk_of=dialling.owners(desks),
+        logout=file.logout,
+        dial_in=frozenset(spell(country, number) for number in file.dial_in),
+        flows=file.flows,
+        hooks=hooks,
+        labels={one.number.spelt(country).first: one.label for one in singles},
+        supervisors={name: group.supervisors for name, group in file.groups.items()},
+        group_digits={group.digit: name for name, group in file.groups.items()},
+        schedule_digits={opening.digit: name for name, opening in file.schedules.items()},
     )
 
 
-def _agent(name: str, agent: schema.Agent, pbx: str) -> AgentPlan:
-    devices = tuple(Device(pbx, device) for device in dialling.watched(agent))
-    watching = devices, dialling.unwatched(agent)
-    return AgentPlan(name, agent.number, *watching, agent.capacity, agent.wrapup, agent.ring, _skills(agent.skills))
+def _hooks(flow: schema.Flow) -> Hooks:
+    return Hooks(**flow.model_dump(include={key.name for key in fields(Hooks)}), onward=bool(flow.then))
 
 
-def _skills(levels: Mapping[str, int]) -> Skills:
-    return tuple(sorted((skill.lower(), level) for skill, level in levels.items() if level))
-
-
-def _group(name: str, group: schema.Group) -> GroupPlan:
-    """The last of `tier_after` is also the step to each tier beyond them."""
-    agents = tuple(member.agent for member in group.agents)
-    members = {
-        one.agent: MemberPlan(one.tier, one.weight) for one in group.agents if (one.tier, one.weight) != ORDINARY
-    }
-    waits = [0, *group.tier_after]
-    used = {member.tier for member in group.agents} | {1}
-    while len(waits) < max(used):
-        waits.append(waits[-1] + group.tier_after[-1])
-    at_once = min(MOST_AT_ONCE, MAX_LISTED // (1 + max(map(len, agents), default=0)))
-    return GroupPlan(
-        name, agents, group.strategy, group.ring, members, {tier: waits[tier - 1] for tier in used}, at_once
-    )
-
-
-def _flow(name: str, flow: schema.Flow, country: str | None) -> FlowPlan:
-    shares = [1 if stake.share is None else stake.share for stake in flow.groups]
-    scale = lcm(*(share.denominator for share in shares))
-    weights = [int(share * scale) for share in shares]
-    stated = [stake.places or 0 for stake in flow.groups]
-    places = stated if flow.places is None else split_places(flow.places, weights)
-    shared_line = flow.places is None and flow.groups[0].places is None
-    return FlowPlan(
-        name,
-        tuple(map(StakePlan, (stake.group for stake in flow.groups), weights, places)),
-        Distribution(flow.distribution),
-        waiting=flow.waiting if shared_line else None,
-        priority_callers={spell(country, number) or number: rank for number, rank in flow.priority_callers.items()},
-        skills=_skills(flow.skills),
-        relax=tuple(sorted((step.after, _skills(step.skills)) for step in flow.relax)),
-        pause_after=flow.auto_pause.after if flow.auto_pause else NEVER,
-        pause_for=flow.auto_pause.back_after if flow.auto_pause else NEVER,
-        **flow.model_dump(include=AS_THEY_ARE),
-    )
+def _directory(
+    file: schema.File, plan: Plan, targets: Mapping[str, Target], owners: Mapping[str, str], hooks: Mapping[str, Hooks]
+) -> dict[str, str]:
+    listed = {f"phone/{phone}": agent for phone, agent in owners.items()}
+    for name, target in targets.items():
+        listed |= directory.agent_entry(plan.agents[name], target, plan.agents[name].devices)
+    for group in plan.groups.values():
+        listed |= directory.list_entries(group)
+    for name, schedule in plan.schedules.items():
+        listed |= directory.hours_entry(name, plan.timezone, schedule.weekly)
+    for name, flow in file.flows.items():
+        fallback = Fallback(tuple(flow.fallback.agents), flow.fallback.limit)
+        listed |= directory.flow_entries(plan.flows[name], fallback, hooks[name], plan.groups)
+        otherwise = dict.fromkeys(schema.ENDS, flow.then["otherwise"]) if "otherwise" in flow.then else {}
+        for when, destination in (otherwise | flow.then).items():
+            [(kind, where)] = destination.model_dump(exclude_none=True).items()
+            listed[f"then/{name}/{when}"] = f"{kind}|{where.replace(' ', '')}"
+    # Single numbers last, since a range's ragged end is listed as single numbers too.
+    dialled = [(name, one.number.spelt(file.country)) for name, flow in file.flows.items() for one in flow.numbers]
+    for name, numbers in sorted(dialled, key=lambda one: one[1].first == one[1].last):
+        listed |= {f"number/{pattern}": name for pattern in numbers.patterns(file.country)}
+    return listed
 
 
 def is_loopback(host: str) -> bool:

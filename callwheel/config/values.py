@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 import phonenumbers
-from pydantic import BeforeValidator, PlainValidator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
 
 from callwheel.config.mistakes import suggest
 from callwheel.spelling import digits
@@ -248,6 +248,23 @@ def route(text: str) -> str:
     return text
 
 
+def template(read: Callable[[str], object]) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if "{number}" not in text:
+            raise ValueError("say where the agent's number goes, with {number}")
+        read(text.replace("{number}", "0"))
+        return text
+
+    return check
+
+
+def shown_to_mobiles(text: str) -> str:
+    words = {"caller": "", "dialled": "dialled", "dialed": "dialled"}
+    if text.lower() not in words and not digits(text):
+        raise ValueError(f"{text!r} will not do: write caller, dialled, or a number")
+    return words.get(text.lower(), digits(text) or "")
+
+
 def label(text: object) -> str:
     if not isinstance(text, str) or not text.isprintable() or len(text.encode()) > 40:
         raise ValueError("write one line of up to 40 characters")
@@ -286,3 +303,8 @@ Priority = Annotated[int, read_by(whole(-1000, 1000))]
 Period = Annotated[float, read_by(at_least("1s"))]
 Levels = Annotated[dict[Id, Annotated[int, read_by(whole(0, 100))]], BeforeValidator(as_levels)]
 Code = Annotated[str, read_by(code)]
+Digit = Annotated[str, read_by(matching("[0-9]", "write one digit"))]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from callwheel.config import values
-from callwheel.config.crosschecks import attempt
 from callwheel.config.dialling import is_phone
+from callwheel.config.raw import attempt
 from callwheel.config.schema import Flow
 from callwheel.importing.conf import Sections, Setting
 from callwheel.importing.members import Member, static

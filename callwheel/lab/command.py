@@ -54,6 +54,7 @@ def run_traffic(file: Path, calls: int | None, softphones: Sequence[str], versio
 async def show_traffic(stage: Stage, calls: int | None, demo: bool, stay: bool = False) -> None:
     """With `stay`, go on telling of people's calls after the simulated ones."""
     traffic, commentary = Traffic(stage), Commentary(stage, screen)
+    await traffic.start_the_shift()
     if demo:
         await traffic.cast_demo()
     _print_softphones(stage)

@@ -101,7 +101,7 @@ class Habit:
 class Phones:
     def __init__(self, layout: Layout, accounts: Mapping[str, str]) -> None:
         self.layout = layout
-        self.accounts = accounts
+        self.accounts = dict(accounts)
         self.console = Console(layout.phones.console, layout.password("lab"), self._heard)
         self.habits = defaultdict(Habit, {agent: Habit() for agent in accounts})
         self.refusals: dict[str, int] = {}
@@ -135,6 +135,11 @@ class Phones:
             Async="true",
         )
         return call
+
+    def seat(self, sitting: Mapping[str, str]) -> None:
+        """From now on, each of these desks' phones is known as that agent's."""
+        self.accounts |= {agent: desk for desk, agent in sitting.items()}
+        self._agents |= sitting
 
     def lines_of(self, agent: str) -> list[Line]:
         return [line for line in self.lines.values() if line.agent == agent]

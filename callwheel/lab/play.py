@@ -47,11 +47,13 @@ class Play:
         if caller and caller not in self._numbers:
             self._numbers[caller] = digits(caller) or next(self._spare_numbers)
         caller_id = self._numbers[caller] if caller else next(self._spare_numbers)
-        dialled = f"flow-{number}" if number in self.stage.rehearsal.data["flows"] else digits(number) or number
-        call = await self.stage.place(dialled, caller_id, withheld=caller == WITHHELD)
+        call = await self.stage.place(self.dialled(number), caller_id, withheld=caller == WITHHELD)
         if caller:
             self._calls[caller] = call
         return call
+
+    def dialled(self, number: str) -> str:
+        return f"flow-{number}" if number in self.stage.rehearsal.data["flows"] else digits(number) or number
 
     def call_of(self, caller: str) -> Call:
         if caller not in self._calls:

@@ -17,20 +17,35 @@ from callwheel.config.mistakes import suggest
 from callwheel.lab.layout import Layout
 from callwheel.problem import Problem
 
-KEPT = {"timezone", "country", "codes", "retention", "reasons", "queue_log"}
+KEPT = {
+    "timezone",
+    "country",
+    "codes",
+    "retention",
+    "reasons",
+    "queue_log",
+    "desks",
+    "logout",
+    "new_agents",
+    "dial_in",
+    "schedules",
+}
 REPLACED = {"store", "listen", "routers", "pbx"}
 KEPT_OF = {
-    "agents": {"number", "name", "capacity", "wrapup", "ring", "skills"},
-    "groups": {"agents", "strategy", "ring", "tier_after"},
+    "agents": {"number", "name", "capacity", "wrapup", "ring", "skills", "hotdesk", "sticky"},
+    "groups": {"agents", "strategy", "ring", "tier_after", "hours", "supervisors", "digit"},
     "flows": {
         *("numbers", "groups", "distribution", "ring", "cooldown", "waiting", "places", "max_wait"),
         *("overflow_after", "unstaffed_wait", "sticky", "sticky_wait", "sticky_only", "priority", "fallback"),
         *("priority_callers", "skills", "relax", "auto_pause", "greeting", "music", "announce", "messages"),
         *("messages_every", "exit_keys", "callback", "prefix", "whisper", "record", "dial_options"),
+        *("hours", "then", "sticky_outgoing", "sticky_pool"),
     },
 }
 
 CALLER = "caller"
+DESK = "desk "
+"""Before a desk's name, it stands for the phone there."""
 
 Data = dict[str, Any]
 
@@ -40,7 +55,7 @@ class Rehearsal:
     data: Data
     """The file, but for its addresses."""
     accounts: Mapping[str, str]
-    """The SIP account of each agent's phone."""
+    """The SIP account of each agent's own phone, and of each desk."""
     softphones: Mapping[str, str]
     """The accounts that are left to people: of some agents, and of a caller."""
     numbers: list[str]
@@ -52,9 +67,13 @@ class Rehearsal:
     def simulated(self) -> dict[str, str]:
         return {agent: account for agent, account in self.accounts.items() if agent not in self.softphones}
 
+    @property
+    def agents(self) -> list[str]:
+        return list(self.data["agents"])
+
     def is_watched(self, agent: str) -> bool:
-        phone = self.data["agents"][agent]
-        return "state" in phone or dialling.is_phone(phone["dial"])
+        phone = self.data["agents"].get(agent, {})
+        return "state" in phone or "dial" not in phone or dialling.is_phone(phone["dial"])
 
     def confirms(self, agent: str) -> bool:
         return bool(self.data["agents"].get(agent, {}).get("confirm"))
@@ -80,16 +99,23 @@ def rehearse(document: Document, softphones: Sequence[str] = ()) -> Rehearsal:
     for flow in data["flows"].values():
         if "callback" in flow:
             flow["callback"] = flow["callback"] | {"route": "PJSIP/{number}@trunk"}
+        # A mailbox or a place in the dialplan is the real PBX's, so here the result is returned instead.
+        flow["then"] = {when: to for when, to in flow.get("then", {}).items() if to.keys() & {"flow", "message"}}
     # With no zone stated, take one in which the hour, and so the counts, will not turn for a while.
     data.setdefault("timezone", "UTC" if time.gmtime().tm_min < 30 else "Asia/Kolkata")
 
-    uses = Counter(agent.number.lstrip("+") for agent in file.agents.values())
-    accounts = {}
-    for index, (name, agent) in enumerate(file.agents.items()):
+    seated = {name: agent for name, agent in file.agents.items() if not agent.hotdesk}
+    uses = Counter([*file.desks, *(agent.number.lstrip("+") for agent in seated.values())])
+    accounts = {f"{DESK}{desk}": desk for desk in file.desks}
+    for index, (name, agent) in enumerate(seated.items()):
         digits = agent.number.lstrip("+")
         accounts[name] = digits if uses[digits] == 1 else f"{digits}p{index}"
         data["agents"][name] |= _simulated(agent, accounts[name])
-    numbers = [number for name, flow in file.flows.items() for number in flow.numbers or [f"flow-{name}"]]
+    numbers = [
+        number
+        for name, flow in file.flows.items()
+        for number in [one.number.first for one in flow.numbers] or [f"flow-{name}"]
+    ]
     people = {name: accounts.get(name, CALLER) for name in softphones}
     for name, account in people.items():
         if name in accounts:

@@ -13,7 +13,7 @@ from pydantic import Field
 from callwheel.config import values
 from callwheel.config.document import Document
 from callwheel.config.mistakes import suggest
-from callwheel.config.schema import Section
+from callwheel.config.values import Section
 from callwheel.lab.lab import Lab
 from callwheel.lab.play import Play, Unexpected
 from callwheel.lab.processes import NotSeen, until
@@ -25,7 +25,7 @@ from engine.words import Result
 
 GLANCES = ("expect COUNT", "expect the mark", "expect CALLER to wait")
 """These look only once, unless they are given time."""
-STATES = ("free", "ringing", "talking", "busy", "wrapup", "cooldown", "unreachable", "off")
+STATES = ("free", "ringing", "talking", "busy", "wrapup", "cooldown", "unreachable", "off", "logged_out")
 
 
 class Script(Section):
@@ -49,6 +49,7 @@ class Scenario:
 
     async def play(self, lab: Lab, passed: Callable[[Step], None] = lambda _: None) -> None:
         play = Play(lab)
+        await lab.open_up()
         for number, step in enumerate(self.steps, 1):
             try:
                 await play_step(play, step)
@@ -111,7 +112,9 @@ def read_step(text: str, rehearsal: Rehearsal, line: int = 0) -> Step:
 
 def _mistakes(slots: dict[str, str], rehearsal: Rehearsal) -> Iterator[str]:
     choices = {
-        "agent": rehearsal.accounts,
+        "agent": rehearsal.agents,
+        "desk": rehearsal.data.get("desks", ()),
+        "schedule": rehearsal.data.get("schedules", ()),
         "group": rehearsal.data["groups"],
         "flow": rehearsal.data["flows"],
         "result": [result.value for result in Result if result.returns and result is not Result.CALLBACK],
@@ -119,8 +122,8 @@ def _mistakes(slots: dict[str, str], rehearsal: Rehearsal) -> Iterator[str]:
     }
     who, number = slots.get("who", ""), slots.get("number", "")
     if number.startswith(("*", "#")):
-        if who not in rehearsal.accounts:
-            yield f"only an agent can dial a feature code; {suggest(who, rehearsal.accounts)}"
+        if who not in rehearsal.agents:
+            yield f"only an agent can dial a feature code; {suggest(who, rehearsal.agents)}"
     elif number and not digits(number) and number not in choices["flow"]:
         yield f"{number} is no phone number, and no flow's id; {suggest(number, choices['flow'])}"
     for slot, text in slots.items():

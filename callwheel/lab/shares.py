@@ -60,7 +60,7 @@ def _agents(stage: Stage, status: dict[str, Any]) -> Table:
     shown = table("Agents, as their phones counted", ["agent", "switch"], ["talks", "rings", "share", "target"])
     for agent in status["agents"]:
         name, target = agent["id"], None
-        if not agent["on"] or (agent["state"] == "unreachable" and not rings[name]):
+        if not agent["on"] or (agent["state"] in ("unreachable", "logged_out") and not rings[name]):
             target = 0.0
         elif all(group in even for group in agent["groups"]):
             target = sum(even[group] for group in agent["groups"])

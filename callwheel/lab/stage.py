@@ -110,6 +110,15 @@ class Stage:
 
         await until(noticed, f"the router to notice {agent}'s phone")
 
+    async def log_in(self, agent: str, desk: str) -> None:
+        await self.ask("login", agent=agent, desk=desk)
+        self.phones.seat({desk: agent})
+
+    async def open_up(self) -> None:
+        """Hold every schedule open, so that what happens does not depend on when the lab is run."""
+        for name in self.rehearsal.data.get("schedules", ()):
+            await self.ask("override", schedule=name, is_open=True)
+
     async def reload(self) -> None:
         """After a change to `rehearsal.data`."""
         self.write_site()

@@ -5,9 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
+from callwheel.config import load
 from callwheel.config.values import duration
+from callwheel.lab.phones import Call, Ring
 from callwheel.lab.play import Play, Unexpected
 from callwheel.lab.processes import NotSeen, until
 
@@ -23,7 +26,10 @@ SLOTS = {
     "keys": r"[0-9*#]+",
     "count": r"[0-9]{1,4}",
     "result": r"[a-z_]+",
-    "state": r"[a-z]+",
+    "state": r"[a-z_]+",
+    "desk": ID,
+    "schedule": ID,
+    "moment": r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}",
     "switch": r"ON|OFF|on|off",
     "duration": r"[0-9][\w. ]*",
 }
@@ -146,6 +152,53 @@ async def wait(_play: Play, **slots: str) -> None:
     await asyncio.sleep(duration(slots["duration"]))
 
 
+@step("it is MOMENT")
+async def set_the_clock(play: Play, moment: str) -> None:
+    """The clock itself stays: each schedule is held as it would then be."""
+    try:
+        local = datetime.fromisoformat(moment)
+    except ValueError:
+        raise Unexpected(f"there is no such moment as {moment}") from None
+    for name, schedule in load(play.stage.file).plan.schedules.items():
+        await play.stage.ask("override", schedule=name, is_open=schedule.is_open(local))
+
+
+@step("SCHEDULE opens")
+async def opens(play: Play, schedule: str) -> None:
+    await play.stage.ask("override", schedule=schedule, is_open=True)
+
+
+@step("SCHEDULE closes")
+async def closes(play: Play, schedule: str) -> None:
+    await play.stage.ask("override", schedule=schedule, is_open=False)
+
+
+@step("AGENT logs in at DESK")
+async def logs_in(play: Play, agent: str, desk: str) -> None:
+    await play.stage.log_in(agent, desk)
+
+
+@step("AGENT logs out")
+async def logs_out(play: Play, agent: str) -> None:
+    await play.stage.ask("login", agent=agent, desk=None)
+
+
+@step("AGENTS is/are SWITCH in GROUP", "AGENTS turn(s) SWITCH in GROUP")
+async def switch_in_group(play: Play, agents: str, switch: str, group: str) -> None:
+    for agent in names(agents):
+        await play.stage.ask("switch", agent=agent, on=switch.lower() == "on", group=group)
+
+
+@step("AGENT transfers to NUMBER")
+async def transfers(play: Play, agent: str, number: str) -> None:
+    rings = [line for line in play.phones.lines_of(agent) if isinstance(line, Ring) and line.answered]
+    if not rings or rings[0].call is None:
+        raise Unexpected(f"{agent} is not talking to a caller")
+    rings[0].transfer(play.dialled(number))
+    await play.expect(lambda: rings[0].ended, "the transfer")
+    rings[0].call.rings.remove(rings[0])
+
+
 @step("the router restarts")
 async def restart(play: Play) -> None:
     await play.stage.restart_router()
@@ -167,6 +220,11 @@ async def revive(play: Play) -> None:
 async def all_hang_up(play: Play) -> None:
     for call in list(play.phones.calls.values()):
         await call.hang_up()
+        await _rings_end(call)
+
+
+async def _rings_end(call: Call) -> None:
+    await until(lambda: all(ring.ended for ring in call.rings), "the agent's phone to be let go")
 
 
 @step("COUNT caller(s) dial(s) NUMBER")
@@ -209,6 +267,8 @@ async def hangs_up(play: Play, who: str) -> None:
     if all(line.ended for line in lines):
         raise Unexpected(f"{who} is not on a call")
     await lines[0].hang_up()
+    if isinstance(lines[0], Call):
+        await _rings_end(lines[0])
 
 
 @step("AGENTS is/are SWITCH", "AGENTS turn(s) SWITCH")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import count, cycle, islice
 
 from callwheel.lab.processes import NotSeen, until
+from callwheel.lab.rehearsal import DESK
 from callwheel.lab.stage import Stage
 
 GAP = 0.4
@@ -18,9 +19,22 @@ class Traffic:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.placed = 0
-        for habit in stage.phones.habits.values():
+        for habit in (stage.phones.habits[agent] for agent in stage.rehearsal.agents):
             habit.answer_after = 0.1
             habit.talk = 2.5 if habit.confirms else 0.5
+
+    async def start_the_shift(self) -> None:
+        """Open, with everyone ON, and the desks filled in the file's order."""
+        stage = self._stage
+        await stage.open_up()
+        agents = (await stage.ask("status"))["agents"]
+        homeless = [agent["id"] for agent in agents if agent["state"] == "logged_out"]
+        desks = [account for name, account in stage.rehearsal.accounts.items() if name.startswith(DESK)]
+        for agent, desk in zip(homeless, desks, strict=False):
+            await stage.log_in(agent, desk)
+        for agent in agents:
+            if not agent["on"]:
+                await stage.ask("switch", agent=agent["id"], on=True)
 
     async def cast_demo(self) -> None:
         """Give the agents of demo.yaml the habits that they are named for."""

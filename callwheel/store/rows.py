@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, RowMapping, Table, select
 
 from callwheel.store import tables
+from engine.claims import OfferId, Origin
 from engine.commands import (
     CallRecord,
     CountRecord,
+    LoginRecord,
     MarkRecord,
+    MembershipRecord,
     OfferRecord,
+    OverrideRecord,
     Record,
     RestRecord,
     StickyExpired,
@@ -19,7 +23,6 @@ from engine.commands import (
     SwitchRecord,
     TallyRecord,
 )
-from engine.events import OfferId, Origin
 from engine.reasons import Rule, because, in_words
 from engine.restoring import Saved
 from engine.words import Rest
@@ -46,14 +49,33 @@ class ConfirmationRecord(NamedTuple):
     unsettled_since: float | None = None
 
 
+class PinRecord(NamedTuple):
+    agent: str
+    hash: str
+    wrong: int = 0
+    locked_until: float = 0
+
+
+class SupervisionRecord(NamedTuple):
+    id: str
+    at: float
+    supervisor: str
+    agent: str
+    call: str
+    mode: str
+
+
 class Contents(NamedTuple):
     saved: Saved
     confirmations: list[ConfirmationRecord]
     callbacks: list[CallbackRecord]
     """Those that are pending, or lately ended and so still count against the caps."""
+    pins: list[PinRecord]
+    agents: set[str]
+    """Those who have ever been in the file."""
 
 
-Storable = Record | ConfirmationRecord | CallbackRecord
+Storable = Record | ConfirmationRecord | CallbackRecord | PinRecord | SupervisionRecord
 
 PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired
 
@@ -62,6 +84,11 @@ TABLES: dict[type, tuple[Table, int]] = {
     ConfirmationRecord: (tables.confirmations, 2),
     CallbackRecord: (tables.callbacks, 1),
     TallyRecord: (tables.tallies, 1),
+    PinRecord: (tables.pins, 1),
+    SupervisionRecord: (tables.supervisions, 1),
+    LoginRecord: (tables.logins, 1),
+    MembershipRecord: (tables.memberships, 2),
+    OverrideRecord: (tables.overrides, 1),
     RestRecord: (tables.rests, 1),
     MarkRecord: (tables.marks, 2),
     CountRecord: (tables.counts, 2),
@@ -100,8 +127,14 @@ def read_saved(connection: Connection) -> Contents:
         unended = query.where(table.c.ended_at.is_(None)) if "ended_at" in table.c else query
         return list(connection.execute(unended).mappings())
 
+    switches = rows(tables.switches)
     saved = Saved(
-        off=[SwitchRecord(**row) for row in rows(tables.switches) if not row["is_on"]],
+        decisions=[
+            *(SwitchRecord(**row) for row in switches if not row["is_on"]),
+            *(MembershipRecord(**row) for row in rows(tables.memberships) if not row["is_on"]),
+            *(LoginRecord(**row) for row in rows(tables.logins, "since") if row["desk"]),
+            *(OverrideRecord(**row) for row in rows(tables.overrides) if row["is_open"] is not None),
+        ],
         memory=[
             *(MarkRecord(**row) for row in rows(tables.marks)),
             *(CountRecord(**row) for row in rows(tables.counts, "hour")),
@@ -115,7 +148,9 @@ def read_saved(connection: Connection) -> Contents:
     ended_at = tables.callbacks.c.ended_at
     lately = select(tables.callbacks).where(ended_at.is_(None) | (ended_at > time.time() - 3600))
     callbacks = [CallbackRecord(**row) for row in connection.execute(lately.order_by("requested_at")).mappings()]
-    return Contents(saved, [ConfirmationRecord(**row) for row in rows(tables.confirmations)], callbacks)
+    confirmations = [ConfirmationRecord(**row) for row in rows(tables.confirmations)]
+    pins = [PinRecord(**row) for row in rows(tables.pins)]
+    return Contents(saved, confirmations, callbacks, pins, {row["agent"] for row in switches})
 
 
 def _open_call(row: RowMapping) -> CallRecord:

@@ -18,6 +18,36 @@ switches = Table(
     Column("until", Double),
 )
 
+logins = Table("logins", metadata, key("agent"), Column("desk", Text), Column("since", Double, nullable=False))
+
+memberships = Table("memberships", metadata, key("agent"), key("group"), Column("is_on", Boolean, nullable=False))
+
+pins = Table(
+    "pins",
+    metadata,
+    key("agent"),
+    Column("hash", Text, nullable=False),
+    Column("wrong", Integer, nullable=False),
+    Column("locked_until", Double, nullable=False),
+)
+
+overrides = Table(
+    "overrides",
+    metadata,
+    key("schedule"),
+    Column("is_open", Boolean),
+    Column("since", Double, nullable=False),
+    Column("until", Double),
+)
+
+supervisions = Table(
+    "supervisions",
+    metadata,
+    key("id"),
+    Column("at", Double, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("supervisor", "agent", "call", "mode")),
+)
+
 tallies = Table(
     "tallies",
     metadata,
@@ -87,6 +117,7 @@ calls = Table(
     Column("number", Text, nullable=False),
     Column("caller", Text, nullable=False),
     Column("caller_name", Text, nullable=False),
+    Column("label", Text, nullable=False),
     Column("identity", Text),
     Column("flow", Text),
     Column("group", Text),

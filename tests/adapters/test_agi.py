@@ -11,8 +11,8 @@ from agi.session import command
 from asterisk_conf.channel import ClaimReader, Target
 from asterisk_conf.hooks import Hooks
 from callwheel.lab.processes import until
+from engine.claims import OfferId, Ticket
 from engine.commands import Hold, Ring
-from engine.events import OfferId, Ticket
 from engine.words import Stage
 
 TICKET = Ticket("main", "team", 1000.5, Stage.ADMITTED, True, ())

@@ -10,8 +10,8 @@ from agi.session import Session
 from asterisk_conf.channel import Target, read_ticket, write_ticket
 from asterisk_conf.hooks import Hooks
 from callwheel.config.values import ID
+from engine.claims import Ticket
 from engine.commands import Hold
-from engine.events import Ticket
 from engine.words import Stage
 from tests.adapters.test_agi import HEADERS, RING, TICKET, Desk
 from tests.rules.office import Office, plan

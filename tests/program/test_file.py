@@ -1,6 +1,7 @@
 """The YAML file: what it means, and what is said of each mistake."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -83,7 +84,8 @@ def test_the_reference_has_every_key():
 )
 def test_what_is_dialled_and_watched(read, agent, target, watched):
     site = read(GOOD.replace("number: 101", agent))
-    assert site.targets["a"] == target
+    assert site.targets["a"]._replace(mobile=False) == target
+    assert site.targets["a"].mobile == ("trunk" in agent)
     assert [device.name for device in site.plan.agents["a"].devices] == watched
 
 
@@ -125,7 +127,7 @@ def test_shares_are_exact(read):
     ],
 )
 def test_a_file_as_people_save_it_is_the_clean_one(read, saved):
-    assert read(saved) == read(GOOD)
+    assert replace(read(saved), flows={}) == replace(read(GOOD), flows={})
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from callwheel.store import tables
 from callwheel.store.database import Database, StoreError
 from callwheel.store.rows import ConfirmationRecord
 from callwheel.store.store import Store
+from engine.claims import OfferId, Origin
 from engine.commands import (
     CallRecord,
     CountRecord,
@@ -25,7 +26,6 @@ from engine.commands import (
     StickyRecord,
     SwitchRecord,
 )
-from engine.events import OfferId, Origin
 from engine.reasons import Rule, because
 from engine.words import Rest, Result
 
@@ -56,8 +56,8 @@ async def test_what_is_kept_comes_back(path):
         store.keep(call._replace(id="ended", ended_at=4, result=Result.FULL))
         await store.commit(SwitchRecord("a", False), ConfirmationRecord("pbx", "a", None))
     with closing(Database(path)) as database:
-        saved, confirmations, _ = database.read()
-    assert (saved.off, saved.memory, saved.rests, saved.calls, saved.offers) == (
+        saved, confirmations, *_ = database.read()
+    assert (saved.decisions, saved.memory, saved.rests, saved.calls, saved.offers) == (
         [SwitchRecord("a", False)],
         memory,
         [rest],
@@ -104,7 +104,7 @@ async def test_the_buffer_is_bounded_and_drops_only_the_oldest_history(path, mon
         intruder.execute("ROLLBACK")
         await store.flush()
         saved = database.read().saved
-    assert (saved.off, sorted(call.arrived_at for call in saved.calls), store.trouble) == (
+    assert (saved.decisions, sorted(call.arrived_at for call in saved.calls), store.trouble) == (
         [SwitchRecord("a", False)],
         [*range(15, 25)],
         None,
@@ -125,7 +125,7 @@ async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(path):
         may_finish.set()
         await flushing
         await store.flush()
-        assert database.read()[0].off == [SwitchRecord("a", False)]
+        assert database.read()[0].decisions == [SwitchRecord("a", False)]
 
 
 def test_a_store_of_the_first_format_opens_whole(path):
@@ -135,4 +135,4 @@ def test_a_store_of_the_first_format_opens_whole(path):
         command.upgrade(config, "0001")
         connection.exec_driver_sql("INSERT INTO switches VALUES ('a', 0)")
     with closing(Database(path)) as database:
-        assert database.read().saved.off == [SwitchRecord("a", False)]
+        assert database.read().saved.decisions == [SwitchRecord("a", False)]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from engine.events import Claim
+from engine.claims import Claim
 from engine.plan import FlowPlan
 from engine.words import DeviceState
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from engine import events
+from engine.claims import Claim, Origin
 from engine.commands import CallRecord, Finish, Hold, Ring
 from engine.core import Engine
 from engine.distribution import split_places
-from engine.events import Claim, Origin
 from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan, Plan, StakePlan
 from engine.reasons import in_words
 from engine.words import DeviceState, Outcome

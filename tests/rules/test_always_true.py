@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from engine import events
+from engine.claims import Claim, Origin
 from engine.commands import CallRecord, Finish, Hold, Ring
 from engine.core import Engine
-from engine.events import Claim, Origin
 from engine.plan import NEVER, Device, GroupPlan, MemberPlan, Plan
 from engine.reasons import Rule
 from engine.strategies import STRATEGIES

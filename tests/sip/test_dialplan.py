@@ -27,7 +27,7 @@ exten => h,1,UserEvent(lab,Result:own h ${AGIEXITONHANGUP})
 async def test_a_caller_is_answered_only_by_an_agent_or_to_wait(start):
     site = await start("a", waiting=1)
     await site.do("a does not answer; alice dials; bob dials; carol dials; expect carol to get full")
-    await until(lambda: site.call_of("bob").answered, "bob to be answered")
+    await until(lambda: site.call_of("bob").answered and site.call_of("bob").music, "bob to hear music")
     assert [site.call_of(name).answered for name in ("alice", "carol")] == [False, False]
     assert [site.call_of(name).music for name in ("alice", "bob")] == [False, True]
 

@@ -116,7 +116,7 @@ async def test_wrap_up_is_ended_or_extended_from_the_phone_or_the_shell(start):
     await site.ended("alice")
     first = until_when()
     await run(site, "agent", "wrapup", "a", "--extend", "30s")
-    await site.do("a dials *65")
+    await site.do("a dials *49")
     await until(lambda: until_when() == pytest.approx(first + 90, abs=0.001), "both extensions")
     await site.do("a dials *64; expect bob to talk to a; a hangs up")
     await run(site, "agent", "wrapup", "a")

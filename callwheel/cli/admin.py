@@ -1,71 +1,24 @@
-"""The commands. Each imports what it needs as it runs, so that `status` and `agent` start quickly."""
+"""The commands that set the router up, run it and check it."""
 
 import json
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import click
 
 from callwheel import control, show
-from callwheel.problem import Problem
-
-CONFIG = "callwheel.config"
-DEFAULT_FILE = Path("callwheel.yaml")
-
-
-class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except Problem as problem:
-            click.echo(str(problem), err=True)
-            ctx.exit(1)
-
-
-def _note_config(context: click.Context, _option: click.Parameter, path: Path | None) -> None:
-    given = context.get_parameter_source("config") is click.core.ParameterSource.COMMANDLINE
-    if given or CONFIG not in context.meta:
-        context.meta[CONFIG] = path
-
-
-def config_option(command: Callable[..., None]) -> Callable[..., None]:
-    """-c may stand at any level of a command, so each level notes it where `config_file` looks."""
-    return click.option(
-        "-c",
-        "--config",
-        type=click.Path(dir_okay=False, readable=False, path_type=Path),
-        envvar="CALLWHEEL_CONFIG",
-        expose_value=False,
-        callback=_note_config,
-        help="The site's file.  [default: $CALLWHEEL_CONFIG, then callwheel.yaml]",
-    )(command)
-
-
-def named_file() -> Path | None:
-    path: Path | None = click.get_current_context().meta[CONFIG]
-    return path
-
-
-def config_file() -> Path:
-    return named_file() or DEFAULT_FILE
-
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="callwheel", prog_name="callwheel")
-@config_option
-def main() -> None:
-    """A call router for Asterisk. Try `callwheel lab` first, then `callwheel init`."""
+from callwheel.cli.base import DEFAULT_FILE, config_file, config_option, main, named_file
 
 
 @main.command()
 @config_option
-def init() -> None:
+@click.option("--freepbx", is_flag=True, help="Write one that suits FreePBX.")
+def init(freepbx: bool) -> None:
     """Write a starting file, with a fresh secret."""
     from callwheel.files import write_starter
 
-    write_starter(config_file())
+    write_starter(config_file(), "freepbx" if freepbx else "starter")
     click.echo(f"Wrote {config_file()}. Put your agents and numbers in it, then run `callwheel check`.")
 
 
@@ -76,7 +29,7 @@ def check() -> None:
     from callwheel.config import load
 
     plan = load(config_file()).plan
-    sizes = {"agent": plan.agents, "group": plan.groups, "flow": plan.flows, "number": plan.numbers}
+    sizes = {"agent": plan.agents, "group": plan.groups, "flow": plan.flows, "number": [*plan.numbers, *plan.ranges]}
     counted = ", ".join(f"{len(some)} {kind}{'s' * (len(some) != 1)}" for kind, some in sizes.items())
     click.echo(f"{config_file()} is sound: {counted}.")
 
@@ -141,7 +94,7 @@ def serve() -> None:
 @config_option
 def reload() -> None:
     """Apply the file to the running router."""
-    click.echo("\n".join(["Reloaded.", *control.ask(config_file(), "reload")["notes"]]))
+    click.echo("\n".join(["Reloaded.", *control.ask(config_file(), "reload")]))
 
 
 @main.command()
@@ -161,7 +114,7 @@ def backup(destination: str) -> None:
     from callwheel.store.backup import back_up
 
     if control.is_running(config_file()):
-        store = Path(control.ask(config_file(), "flush")["store"])
+        store = Path(control.ask(config_file(), "flush"))
     else:
         from callwheel.config import load
 
@@ -171,55 +124,6 @@ def backup(destination: str) -> None:
         copy /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
     back_up(store, copy)
     click.echo(f"Copied {store} to {copy}.")
-
-
-@main.group()
-@config_option
-def agent() -> None:
-    """Switch an agent ON or OFF, or change their wrap-up."""
-
-
-def _agent_ids(context: click.Context, _argument: click.Parameter, typed: str) -> list[str]:
-    try:
-        agents = control.ask(context.meta[CONFIG] or DEFAULT_FILE, "status")["agents"]
-    except Problem:
-        return []
-    return [agent["id"] for agent in agents if agent["id"].startswith(typed)]
-
-
-agent_argument = click.argument("name", metavar="ID", shell_complete=_agent_ids)
-
-
-def _switch(name: str, on: bool, reason: str = "") -> None:
-    notes = control.ask(config_file(), "switch", agent=name, on=on, reason=reason)["notes"]
-    click.echo("\n".join([f"{name} is {'ON' if on else 'OFF'}.", *notes]))
-
-
-@agent.command()
-@config_option
-@agent_argument
-def on(name: str) -> None:
-    """Let the agent take calls."""
-    _switch(name, on=True)
-
-
-@agent.command()
-@config_option
-@agent_argument
-@click.option("--reason", default="", help="Why, such as lunch. It is shown in status and queue_log.")
-def off(name: str, reason: str) -> None:
-    """Offer the agent no more calls. A call in progress goes on."""
-    _switch(name, on=False, reason=reason)
-
-
-@agent.command()
-@config_option
-@agent_argument
-@click.option("--extend", metavar="DURATION", help="Make it longer by so much, such as 30s.")
-def wrapup(name: str, extend: str | None) -> None:
-    """End the agent's wrap-up, or extend it."""
-    control.ask(config_file(), "wrapup", agent=name, extend=extend)
-    click.echo(f"{name}'s wrap-up is {f'{extend} longer' if extend else 'over'}.")
 
 
 @main.command("import-queues")

@@ -1,0 +1,67 @@
+"""Mistakes between values, for desks, schedules, supervisors and destinations."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from callwheel.config import values
+from callwheel.config.mistakes import Mistake
+from callwheel.config.raw import Raw, References, attempt, entries, is_true, items
+
+
+def check_site(data: Raw) -> Iterator[Mistake]:
+    yield from _desks(data)
+    yield from _references(data)
+    yield from _loops(data)
+    for kind in ("groups", "schedules"):
+        digits: dict[str, str] = {}
+        for name, entry in entries(data, kind):
+            if isinstance(digit := entry.get("digit"), str) and digits.setdefault(digit, name) != name:
+                yield Mistake((kind, name, "digit"), f"{digits[digit]} has the digit {digit} already: choose another")
+
+
+def _desks(data: Raw) -> Iterator[Mistake]:
+    desks = items(data.get("desks"))
+    for index, desk in enumerate(desks):
+        if desk in desks[:index]:
+            yield Mistake(("desks", index), f"{desk} is listed twice: remove one")
+    for name, agent in entries(data, "agents"):
+        if is_true(agent.get("hotdesk")):
+            if not desks:
+                yield Mistake(("agents", name, "hotdesk"), "there is no desk to log in at: add `desks: [201, 202]`")
+            for key in {"dial", "state"} & agent.keys():
+                yield Mistake(("agents", name, key), "this agent's phone is the desk that they log in at: remove this")
+        elif "dial" not in agent and (number := attempt(values.number, agent.get("number"))) and number in desks:
+            yield Mistake(
+                ("agents", name, "number"), f"{number} is a shared desk: add `hotdesk: true`, or another number"
+            )
+
+
+def _references(data: Raw) -> Iterator[Mistake]:
+    agents, flows, schedules = (References(kind, data) for kind in ("agent", "flow", "schedule"))
+    for kind in ("groups", "flows"):
+        for name, entry in entries(data, kind):
+            yield from schedules.check((kind, name, "hours"), [entry.get("hours")])
+            yield from agents.check((kind, name, "supervisors"), items(entry.get("supervisors")))
+            for result, destination in entries(entry, "then"):
+                yield from flows.check((kind, name, "then", result), [destination.get("flow")])
+                if len(destination) != 1 and isinstance(entry["then"][result], dict):
+                    yield Mistake((kind, name, "then", result), "name one of flow, mailbox, message and goto")
+
+
+def _loops(data: Raw) -> Iterator[Mistake]:
+    leads_to = {
+        name: [to for _, one in entries(flow, "then") if isinstance(to := one.get("flow"), str)]
+        for name, flow in entries(data, "flows")
+    }
+    while True:
+        try:
+            TopologicalSorter(leads_to).prepare()
+        except CycleError as error:
+            loop = error.args[1][::-1]
+            yield Mistake(
+                ("flows", loop[0], "then"),
+                f"a caller could go round for ever, {' → '.join(loop)}: end it in a mailbox or a message",
+            )
+            leads_to[loop[0]] = []
+        else:
+            return

@@ -1,0 +1,54 @@
+"""Agents' PINs: stored as argon2 hashes, and not to be guessed."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterable
+
+import structlog
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from callwheel.problem import Problem
+from callwheel.store.rows import PinRecord
+from callwheel.store.store import Store
+
+log = structlog.get_logger()
+
+GUESSES = 5
+LOCKED_FOR = 15 * 60
+"""After so many wrong guesses in a row; and twice as long after each further one, since a PIN has few digits."""
+
+
+class Pins:
+    def __init__(self, saved: Iterable[PinRecord], store: Store, now: Callable[[], float]) -> None:
+        self._pins = {pin.agent: pin for pin in saved}
+        self._store = store
+        self._now = now
+        self._hasher = PasswordHasher(memory_cost=19 * 1024, time_cost=2, parallelism=1)
+        self._turn = asyncio.Lock()
+        """One at a time: guesses on many lines at once are still counted, and cannot starve calls of the CPU."""
+
+    async def set(self, agent: str, pin: str) -> None:
+        """It lifts any lock."""
+        if not re.fullmatch("[0-9]{4,12}", pin):
+            raise Problem("a PIN is 4 to 12 digits")
+        async with self._turn:
+            record = PinRecord(agent, await asyncio.to_thread(self._hasher.hash, pin))
+            await self._store.commit(record)
+            self._pins[agent] = record
+
+    async def check(self, agent: str | None, pin: str) -> bool:
+        async with self._turn:
+            record = self._pins.get(agent or "")
+            if record is None or not pin or self._now() < record.locked_until:
+                return False
+            try:
+                await asyncio.to_thread(self._hasher.verify, record.hash, pin)
+                wrong = 0
+            except VerificationError:
+                wrong = record.wrong + 1
+                log.warning("wrong PIN", agent=agent, in_a_row=wrong, locked=wrong >= GUESSES)
+            lock = self._now() + LOCKED_FOR * 2 ** min(wrong - GUESSES, 20) if wrong >= GUESSES else 0
+            self._pins[record.agent] = record._replace(wrong=wrong, locked_until=lock)
+            self._store.keep(self._pins[record.agent])
+            return not wrong

@@ -1,0 +1,66 @@
+"""What a call says of itself, and the names of its offers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.plan import Skills
+from engine.words import Stage
+
+
+class OfferId(NamedTuple):
+    call: str
+    ring: int
+    """Which of the call's rings this is, from 1."""
+    agent: str
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a call came from. With what the dialplan asks for it, and what only history wants."""
+
+    number: str
+    identity: str | None = None
+    """The caller's number in its one spelling, or None if it is withheld or not a number."""
+    pbx: str = ""
+    caller: str = ""
+    caller_name: str = ""
+    uniqueid: str = ""
+    linkedid: str = ""
+    priority: int | None = None
+    skills: Skills = ()
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """What a call carries so that any router can take it up in its old order."""
+
+    flow: str
+    group: str | None
+    arrived: float
+    stage: Stage
+    counted: bool
+    rung: tuple[str, ...]
+    position: int = 0
+    """In the line, as it was let in."""
+    waited: bool = False
+    callback: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A call's own account of itself."""
+
+    call: str
+    origin: Origin
+    age: float = 0
+    ticket: Ticket | None = None
+    rings: int = 0
+    agents: tuple[str, ...] = ()
+    """Whom its latest ring was for."""
+    entered: float = 0
+    """By the PBX's clock. It tells which of a channel's calls is the newer."""
+
+    @property
+    def offers(self) -> list[OfferId]:
+        return [OfferId(self.call, self.rings, agent) for agent in self.agents]

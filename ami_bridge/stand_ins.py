@@ -21,6 +21,8 @@ class StandIn(NamedTuple):
     attempt: int
     ring: float
     lifetime: float
+    priority: int
+    skills: str
 
 
 def uniqueid(request: str) -> str:
@@ -63,6 +65,8 @@ class StandIns:
             "CUSTOMER": stand_in.dial,
             "FROM": stand_in.shown,
             "ATTEMPT": stand_in.attempt,
+            "PRIORITY": stand_in.priority,
+            "SKILLS": stand_in.skills,
             "PATIENCE": f"{stand_in.ring:.0f}",
         }
         await self._link.ask(
@@ -78,6 +82,9 @@ class StandIns:
             Timeout=f"{1000 * stand_in.lifetime + 1:.0f}",
             Async="true",
         )
+
+    async def withdraw(self, request: str) -> None:
+        await self._link.ask("Hangup", Channel=uniqueid(request))
 
     async def forget(self, request: str) -> None:
         await call_dialplan(self._link, "forget", CALLWHEEL_REQUEST=request)

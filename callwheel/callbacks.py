@@ -1,4 +1,4 @@
-"""Requests to be called back: which numbers may be dialled, and seeing each request through.
+"""Requests to be called back: seeing each one through.
 
 A request waits as a real channel on the PBX, whose id is the request's. So it keeps its turn across restarts as any
 caller does, and Asterisk itself refuses to make a second one.
@@ -9,26 +9,24 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-import phonenumbers
 import structlog
-from phonenumbers import PhoneNumberType
 
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
 from ami_bridge.stand_ins import StandIn, StandIns
 from asterisk_conf.channel import REACHED, write_ticket
+from callwheel.callback_numbers import allowed, national
 from callwheel.config import schema
 from callwheel.problem import Problem
 from callwheel.router import Router
-from callwheel.spelling import spell
 from callwheel.store.rows import CallbackRecord
 from callwheel.store.store import Store
 from engine.model import Call
+from engine.plan import NEVER
 from engine.words import Stage
 
 log = structlog.get_logger()
 
-ORDINARY = (PhoneNumberType.FIXED_LINE, PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
 HANGING_UP = 3.0
 """Time for the caller to hear the goodbye, so that they are not rung while still on the line."""
 LOOK_EVERY = 1.0
@@ -49,33 +47,14 @@ class Callbacks:
     def pending(self) -> list[CallbackRecord]:
         return [request for request in self._requests.values() if request.outcome is None]
 
-    def national(self, number: str) -> str:
-        """As it is dialled, and read out, in the site's country."""
-        written = phonenumbers.format_out_of_country_calling_number(phonenumbers.parse(number), self._country)
-        return phonenumbers.normalize_digits_only(written)
-
-    @property
-    def _country(self) -> str:
-        return self._router.site.country or "ZZ"
-
     def may_dial(self, flow: str, text: str | None, rules: schema.Callback) -> str | None:
         """The number in E.164, unless it is not of an allowed kind or a cap has been reached."""
-        number = spell(self._country, text or "")
-        if not number or not number.startswith("+"):
-            return None
-        try:
-            parsed = phonenumbers.parse(number)
-        except phonenumbers.NumberParseException:
-            return None
-        ordinary = (
-            phonenumbers.region_code_for_number(parsed) == self._country
-            and phonenumbers.number_type(parsed) in ORDINARY
-        )
+        number = allowed(self._router.site.country, text, rules)
         recent = [one for one in self._requests.values() if one.requested_at > self._router.now() - HOUR]
         capped = sum(one.caller == number for one in recent) >= rules.per_number or (
             sum(one.flow == flow for one in recent) >= rules.per_flow
         )
-        return number if (ordinary or number.startswith(tuple(rules.allow))) and not capped else None
+        return None if capped else number
 
     async def accept(self, call: Call, number: str, rules: schema.Callback) -> CallbackRecord | None:
         """Committed before the caller is told. None if one is pending for them already, which then stands."""
@@ -86,12 +65,15 @@ class Callbacks:
             raise Problem("a cap on callbacks was reached meanwhile")
         ticket = replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True)
         request = CallbackRecord(call.id, flow, call.origin.number, number, write_ticket(ticket), now, now + HANGING_UP)
-        self._requests[request.id] = request
+        skills = "+".join(f"{skill}:{level}" for skill, level in call.origin.skills)
+        request = request._replace(priority=-call.turn[0], skills=skills)
+        self._requests[request.id] = request._replace(due_at=NEVER)  # It counts against the caps meanwhile.
         try:
             await self._store.commit(request)
         except Problem:
             del self._requests[request.id]
             raise
+        self._requests[request.id] = request
         self._wanted.set()
         return request
 
@@ -121,12 +103,17 @@ class Callbacks:
     async def _advance(self, request: CallbackRecord, stand_ins: StandIns) -> None:
         """One number is dialled for one request at a time, whichever flows they are for."""
         twins = [one.id for one in self.pending if one.caller == request.caller]
-        if twins[0] != request.id or await stand_ins.exists(request.id):
+        if twins[:1] != [request.id]:
+            return
+        standing = await stand_ins.exists(request.id)
+        if standing and self._rules(request):
             return
         progress, now = await stand_ins.progress(request.id), self._router.now()
-        flow = self._router.site.flows.get(request.flow)
-        rules = flow.callback if flow else None
-        dialled = int(progress) if progress.isdecimal() else 0
+        rules, dialled = self._rules(request), int(progress) if progress.isdecimal() else 0
+        if standing:
+            if progress != REACHED and dialled <= request.attempts:
+                await stand_ins.withdraw(request.id)
+            return
         if progress == REACHED:
             outcome, request = "reached", request._replace(attempts=request.attempts + 1)
         elif rules is None:
@@ -147,8 +134,15 @@ class Callbacks:
             await self._store.commit()  # Only then may the PBX forget that they were reached.
             await stand_ins.forget(request.id)
 
+    def _rules(self, request: CallbackRecord) -> schema.Callback | None:
+        """None if the file no longer allows it."""
+        site = self._router.site
+        rules = site.flows[request.flow].callback if request.flow in site.flows else None
+        return rules if rules and allowed(site.country, request.caller, rules) else None
+
     def _stand_in(self, request: CallbackRecord, rules: schema.Callback) -> StandIn:
-        dial = rules.route.replace("{number}", self.national(request.caller)).replace("{e164}", request.caller)
+        at_home = national(self._router.site.country, request.caller)
+        dial = rules.route.replace("{number}", at_home).replace("{e164}", request.caller)
         shown = rules.caller_id or (request.number if request.number.lstrip("+").isdecimal() else "")
         lifetime = request.requested_at + rules.expires - self._router.now()
         return StandIn(
@@ -161,4 +155,6 @@ class Callbacks:
             request.attempts + 1,
             rules.ring,
             lifetime,
+            request.priority,
+            request.skills,
         )

@@ -177,6 +177,9 @@ class Doctor:
         return None
 
     async def _all_sounds(self) -> Faults:
+        if await self._read(f"DIALPLAN_EXISTS({DIRECTORY_CONTEXT})") != "1":
+            yield "they cannot be checked until the dialplan is included"
+            return
         dialplan = render(self._site.wiring, {})[EXTENSIONS]
         prompts = re.findall(r"(?:Playback\(|Read\(\w+,)([a-z][\w/&-]+)", dialplan)
         wanted = {sound for prompt in prompts for sound in prompt.split("&")}

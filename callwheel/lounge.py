@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 from math import ceil
+from weakref import WeakSet
 
 from agi.request import Request
 from agi.speaker import Speaker
+from callwheel.callback_numbers import national
 from callwheel.callbacks import Callbacks
 from callwheel.config import schema
 from callwheel.problem import Problem
@@ -72,11 +74,16 @@ class Lounge:
         self._router = router
         self._callbacks = callbacks
         self._keypads: dict[str, Keypad] = {}
+        self._asking: WeakSet[Call] = WeakSet()
+        """Those who have pressed the callback key, and whose dialogue a ring has put off or cut short."""
 
     def seat(self, request: Request, hold: Hold) -> None:
         flow, speaker = self._router.flows[hold.ticket.flow], request.speaker
-        if (flow.greeting and hold.first) or flow.announce or flow.messages:
-            speaker.run(self._entertain(speaker, self._router.engine.floor.calls[hold.call], flow, hold.first))
+        call = self._router.engine.floor.calls[hold.call]
+        if flow.callback and call in self._asking:
+            speaker.run(self._offer_callback(speaker, call, flow, flow.callback))
+        elif (flow.greeting and hold.first) or flow.announce or flow.messages:
+            speaker.run(self._entertain(speaker, call, flow, hold.first))
         else:
             speaker.music(flow.music)
 
@@ -109,8 +116,10 @@ class Lounge:
             flow = self._router.flows[call.flow.plan.id]
             if key in flow.exit_keys:
                 self._router.tell(KeyChosen(name, key))
-            elif request and call.state is CallState.WAITING and flow.callback and key == flow.callback.key:
-                request.speaker.run(self._offer_callback(request.speaker, call, flow, flow.callback))
+            elif flow.callback and key == flow.callback.key:
+                self._asking.add(call)
+                if request and call.state is CallState.WAITING:
+                    request.speaker.run(self._offer_callback(request.speaker, call, flow, flow.callback))
 
     async def _offer_callback(self, speaker: Speaker, call: Call, flow: schema.Flow, rules: schema.Callback) -> None:
         """The caller stays in line throughout, and a free agent ends this like any announcement."""
@@ -122,7 +131,9 @@ class Lounge:
         except Problem:
             await speaker.say("privacy-incorrect")
         finally:
-            del self._keypads[call.id]
+            if self._keypads.get(call.id) is keypad:
+                del self._keypads[call.id]
+        self._asking.discard(call)
         await self._entertain(speaker, call, flow)
 
     async def _agree_number(self, keypad: Keypad, speaker: Speaker, call: Call, rules: schema.Callback) -> str | None:
@@ -136,7 +147,7 @@ class Lounge:
                     continue
                 return None
             choices = ["vm-tocallnum", *["vm-calldiffnum"] * rules.typed, "vm-star-cancel"]
-            key = await keypad.ask(["vm-num-i-have", f"#{self._callbacks.national(number)}", *choices])
+            key = await keypad.ask(["vm-num-i-have", f"#{national(self._router.site.country, number)}", *choices])
             if key != "2" or not rules.typed:
                 return number if key == "1" else None
             number = None

@@ -116,6 +116,8 @@ class Pbx:
         if plan := site.plan.agents.get(agent):
             if wish.isdecimal():
                 self._router.tell(Switched(agent, False, site.reasons.get(wish, wish)))
+            elif wish == "off":
+                self._router.tell(Switched(agent, False))
             else:
                 self._router.tell(WrapupChanged(agent, plan.wrapup if wish == "extend_wrapup" else None))
 

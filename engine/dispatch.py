@@ -35,7 +35,8 @@ class Dispatcher:
     def _affected_by(self, restaffed: Group | Pool) -> list[Call]:
         """The waiting calls whose reach depends on whether anybody is there."""
         if isinstance(restaffed, Pool):
-            return [turn[-1] for turn in restaffed.line] if len(restaffed.group.plan.tiers) > 1 else []
+            whole_group = restaffed.group.pools[()] == [restaffed]
+            return [] if whole_group else [turn[-1] for turn in restaffed.line]
         for stake in restaffed.stakes:
             self._floor.check_staffing(stake.flow)
         return [call for stake in restaffed.stakes if stake.flow.plan.waiting is None for call in stake.placed]

@@ -156,8 +156,9 @@ class Floor:
         if needs not in group.pools:
             if len(group.pools) >= MOST_DEMANDS:
                 self._drop_idle_pools(group)
-            plan = group.plan
-            pools = {tier: Pool(group, tier, STRATEGIES[plan.strategy](plan)) for tier in sorted(plan.tiers)}
+            plan, memos = group.plan, group.memos.setdefault(needs, {})
+            strategy = STRATEGIES[plan.strategy]
+            pools = {tier: Pool(group, tier, strategy(plan, memos.setdefault(tier, {}))) for tier in sorted(plan.tiers)}
             for listed, name in enumerate(plan.agents):
                 agent, pool = self.agents[name], pools[plan.member(name).tier]
                 if plan.id in agent.groups and agent.plan.has(needs):
@@ -171,7 +172,7 @@ class Floor:
     def _drop_idle_pools(self, group: Group) -> None:
         for needs, pools in list(group.pools.items()):
             if needs and not any(pool.line for pool in pools):
-                del group.pools[needs]
+                del group.pools[needs], group.memos[needs]
                 for name in group.plan.agents:
                     for pool in pools:
                         self.agents[name].pools.pop(pool, None)

@@ -61,6 +61,8 @@ def _lay_out_agents(floor: Floor, plan: Plan) -> None:
 
 def _new_group(floor: Floor, plan: GroupPlan) -> Group:
     group = Group(plan)
+    if old := floor.groups.get(plan.id):
+        group.memos = {needs: old.memos[needs] for needs in old.pools}
     for name in plan.agents:
         if (name, plan.id) not in floor.away:
             floor.agents[name].groups[plan.id] = group

@@ -9,7 +9,7 @@ from engine.claims import OfferId, Origin, Ticket
 from engine.commands import CallRecord, OfferRecord, TallyRecord
 from engine.plan import NEVER, AgentPlan, Device, FlowPlan, GroupPlan, Skills, StakePlan
 from engine.reasons import Reason
-from engine.strategies import Strategy
+from engine.strategies import Memo, Strategy
 from engine.words import CallState, DeviceState, Rest, Result, Stage
 
 Turn = tuple[int, float, int, "Call"]
@@ -81,6 +81,8 @@ class Group:
     stakes: list[Stake] = field(default_factory=list)
     pools: dict[Skills, list[Pool]] = field(default_factory=dict)
     """For each demand that calls have made, one pool for each tier, the lowest first."""
+    memos: dict[Skills, dict[int, Memo]] = field(default_factory=dict)
+    """What the pools' strategies keep across a reload."""
 
 
 @dataclass(eq=False, slots=True)
@@ -113,7 +115,7 @@ class Flow:
         return next((stake for stake in self.stakes if stake.plan.group == group), None)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Call:
     id: str
     origin: Origin
@@ -134,6 +136,8 @@ class Call:
     """0 until it has been let in."""
     rung: dict[str, None] = field(default_factory=dict)
     """The agents whom it has rung, the latest last."""
+    tiers: dict[str, int] = field(default_factory=dict)
+    """The highest that it has reached in each group, where its skills relax."""
     rings: int = 0
     """How many of its rings are known to be over."""
     offers: list[Offer] = field(default_factory=list)

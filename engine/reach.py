@@ -5,13 +5,18 @@ from engine.model import Call, Pool, Stake
 from engine.plan import NEVER, Skills
 
 
-def sole_taker(call: Call, now: float) -> Stake | None:
+def sole_taker(floor: Floor, call: Call) -> Stake | None:
     """The one group that may take the call, while it is bound to its place. None means any."""
     plan = call.flow.plan
-    if plan.waiting is not None or call.rung or now >= call.arrived + plan.overflow_after:
+    if plan.waiting is not None or call.rung or floor.now >= call.arrived + plan.overflow_after:
         return None
     stake = call.flow.stake_of(call.group)
-    return stake if stake and stake.group.present else None
+    return stake if stake and is_staffed(floor, call, stake) else None
+
+
+def is_staffed(floor: Floor, call: Call, stake: Stake) -> bool:
+    """With somebody who could take this call."""
+    return any(pool.present for pool in pools(floor, call, stake))
 
 
 def needs(call: Call, now: float) -> Skills:
@@ -27,17 +32,24 @@ def needs(call: Call, now: float) -> Skills:
 
 
 def pools(floor: Floor, call: Call, stake: Stake) -> list[Pool]:
-    """The lowest tier first. One joins early if nobody below it is there to be waited for."""
+    """The lowest tier first. One joins early if nobody below it is there to be waited for.
+
+    Relaxing the skills may put somebody there, but must not take a tier away again.
+    """
     if floor.shuts_out(stake.group.plan.hours, call):
         return []
     tiers = floor.pools(stake.group, needs(call, floor.now))
     if len(tiers) == 1:
         return tiers
     joined: list[Pool] = []
+    group = stake.group.plan
     for pool in tiers:
-        if floor.now < call.arrived + stake.group.plan.tiers[pool.tier] and any(one.present for one in joined):
+        due = floor.now >= call.arrived + group.tiers[pool.tier] or pool.tier <= call.tiers.get(group.id, 0)
+        if not due and any(one.present for one in joined):
             break
         joined.append(pool)
+    if call.flow.plan.relax:
+        call.tiers[group.id] = joined[-1].tier
     return joined
 
 

@@ -50,8 +50,8 @@ class Routing:
             self._offer_sticky(call, agent, first)
         else:
             stakes = self._takers(call)
-            if not self._offer_untried(call, stakes, first):
-                self._offer_again(call, stakes, first)
+            if not (self._offer_untried(call, stakes, first) or self._offer_again(call, stakes, first)):
+                waiting.rejoin(self._floor, call)  # Its reach has changed at a deadline that has yet to be acted on.
 
     def time_out(self, call: Call) -> None:
         self._ledger.finish(call, Result.TIMEOUT, because(Rule.MAX_WAIT, call.flow.plan.max_wait))
@@ -99,7 +99,7 @@ class Routing:
             self.desert(call)
             return
         open_stakes = [stake for stake in self._preferred(call) if self._is_open(call, stake)]
-        staffed = [stake for stake in open_stakes if stake.group.present]
+        staffed = [stake for stake in open_stakes if reach.is_staffed(floor, call, stake)]
         chosen = (staffed or open_stakes)[:1]
         if self._offer_untried(call, chosen):
             return
@@ -136,7 +136,7 @@ class Routing:
 
     def _takers(self, call: Call) -> list[Stake]:
         """The groups that may take an admitted call: its own, then the rest in the distribution's order."""
-        if sole := reach.sole_taker(call, self._floor.now):
+        if sole := reach.sole_taker(self._floor, call):
             return [sole]
         return sorted(self._preferred(call), key=lambda stake: stake.plan.group != call.group)
 

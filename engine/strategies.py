@@ -14,6 +14,8 @@ from engine.reasons import Reason, Rule, because
 Rank = tuple[Any, ...]
 """Where an agent stands. It ends in the agent's id."""
 
+Memo = dict[str, float]
+
 
 class Asking(NamedTuple):
     """What a strategy may know of the call that it picks for."""
@@ -27,8 +29,9 @@ class Strategy(ABC):
     rule: ClassVar[Rule]
     moves_mark: ClassVar[bool] = False
 
-    def __init__(self, group: GroupPlan) -> None:
+    def __init__(self, group: GroupPlan, memo: Memo) -> None:
         self.group = group
+        self.memo = memo
         self.free: list[Rank] = []
         self.ranks: dict[str, Rank] = {}
 
@@ -118,20 +121,19 @@ class Weighted(Strategy):
 
     rule = Rule.BY_WEIGHT
 
-    def __init__(self, group: GroupPlan) -> None:
-        super().__init__(group)
-        self._clock = 0.0
-        self._due: dict[str, float] = {}
+    CLOCK = ""
+    """In the memo, beside each agent's next turn."""
 
     def _stride(self, agent: str) -> float:
         return 1 / self.group.member(agent).weight
 
     def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
-        return max(self._due.get(agent.id, self._stride(agent.id) / 2), self._clock), tally.last_at, listed
+        due = self.memo.get(agent.id, self._stride(agent.id) / 2)
+        return max(due, self.memo.get(self.CLOCK, 0)), tally.last_at, listed
 
     def engage(self, agent: str) -> list[str]:
-        self._clock = max(self._clock, self.ranks[agent][0])
-        self._due[agent] = self._clock + self._stride(agent)
+        clock = self.memo[self.CLOCK] = max(self.memo.get(self.CLOCK, 0), self.ranks[agent][0])
+        self.memo[agent] = clock + self._stride(agent)
         return [agent]
 
 

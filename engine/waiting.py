@@ -24,7 +24,7 @@ def join(floor: Floor, call: Call, awaits: Agent | None = None) -> None:
         flow.waiting[call] = None
         if place := flow.stake_of(call.group):
             place.placed[call] = None
-        sole = reach.sole_taker(call, floor.now)
+        sole = reach.sole_taker(floor, call)
         pools = [pool for stake in ([sole] if sole else flow.stakes) for pool in reach.pools(floor, call, stake)]
         call.lines = [pool.line for pool in pools]
         floor.stirred.update(dict.fromkeys(pools))

@@ -53,6 +53,8 @@ def _lines(path: Path, folder: Path, notes: list[str], depth: int = 0) -> Iterat
             found = sorted(glob.glob(directive[2], root_dir=folder))  # noqa: PTH207
             if not found and directive[1].lower() == "include" and not glob.has_magic(directive[2]):
                 raise Problem(f"{where}: {directive[2]} does not exist: copy it beside {path.name}")
+            if not found:
+                notes.append(f"{where}: nothing matches {directive[2]}. If the PBX has it, copy it and import again.")
             for name in found:
                 yield from _lines(folder / name, folder, notes, depth + 1)
         elif directive:
@@ -91,7 +93,7 @@ def read(path: Path, notes: list[str]) -> Sections:
                 current.remove(one)
             current.append(Setting(key, "".join(one.value for one in earlier) + setting[3]))
         elif current is None:
-            raise Problem(f"{where}: this stands before any [section]: is the file a queues.conf?")
+            raise Problem(f"{where}: this stands before any [section]: is it a queues.conf? Comments start with ;")
         else:
             notes.append(f"{where}: this line is neither a setting nor a section, and was left out: {line}")
     return sections

@@ -1,5 +1,6 @@
 """A queue's members, from `member =>` lines and from the output of `queue show`."""
 
+import csv
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,8 @@ class Member(NamedTuple):
 
 
 def static(line: str) -> Member:
-    return Member(*(part.strip().strip('"') for part in line.split(",")[: len(Member._fields)]))
+    parts = next(csv.reader([line[:10_000]], skipinitialspace=True)) or [""]
+    return Member(*map(str.strip, parts[: len(Member._fields)]))
 
 
 def dynamic(text: str, path: Path) -> dict[str, list[Member]]:

@@ -27,6 +27,10 @@ STRATEGIES = {
 }
 ALIASES = {"music": "musicclass", "musiconhold": "musicclass"}
 TRUE = ("yes", "true", "y", "t", "1", "on")
+FALSE = ("no", "false", "n", "f", "0", "off")
+IDLE_WHEN_OFF = {"context", "reportholdtime", "memberdelay", "ringinuse", "timeoutrestart", "autopausedelay"}
+IDLE_WHEN_OFF |= {"setinterfacevar", "setqueueentryvar", "setqueuevar", "penaltymemberslimit"}
+"""With no value, or a false one, these change nothing and get no note."""
 MOST_TIERS = 20
 
 Data = dict[str, Any]
@@ -49,6 +53,10 @@ class Options:
     def __init__(self, settings: list[Setting], notes: list[str]) -> None:
         self._left = {ALIASES.get(key, key): value for key, value in settings if key != "member"}
         self._notes = notes
+        strategies = list(dict.fromkeys(value for key, value in settings if key == "strategy"))
+        if strategies[1:]:
+            self._left["strategy"] = strategies[0]
+            notes.append(f"strategy is set to {' and '.join(strategies)}: app_queue runs the first, and so does this")
 
     def take(self, key: str, read: Callable[[str], Any] = str, default: Any = None) -> Any:
         text = self._left.pop(key, "")
@@ -59,7 +67,9 @@ class Options:
 
     def remark_on_the_rest(self) -> None:
         for key, value in self._left.items():
-            self._notes.append(f"{key} = {value}: {REMARKS.get(key, 'left out, since Callwheel has nothing like it')}")
+            if not (key in IDLE_WHEN_OFF and value.lower() in ("", *FALSE)):
+                remark = REMARKS.get(key, "left out, since Callwheel has nothing like it")
+                self._notes.append(f"{key} = {value}: {remark.replace('CONTEXT', value)}")
 
 
 def flow_value(key: str) -> Callable[[str], str]:
@@ -80,6 +90,7 @@ class Importer:
         self.groups: dict[str, Entry] = {}
         self.flows: dict[str, Entry] = {}
         self._ids: dict[str, str] = {}
+        self._first: dict[str, str] = {}
         self._taken: set[str] = set()
 
     def take(self, sections: Sections, dynamic: dict[str, list[Member]] | None) -> None:
@@ -117,6 +128,8 @@ class Importer:
 
     def _members(self, members: list[Member], group: Entry, wrapup: int) -> None:
         listed = set()
+        if wrapup and not members:
+            group.notes.append(f"wrapuptime = {wrapup}: give each agent whom you add `wrapup: {wrapup}s`")
         for member in members:
             penalty = attempt(values.whole(-(10**8), 10**8), member.penalty or "0")
             if penalty is None or penalty < 0 or not attempt(values.dial, member.interface):
@@ -130,8 +143,13 @@ class Importer:
     def _agent(self, member: Member, wrapup: int) -> str:
         tech, _, resource = member.interface.partition("/")
         user = resource.partition("@")[0].rpartition("/")[2] if tech.lower() != "local" else resource.partition("@")[0]
-        name = self._ids.setdefault(member.interface.lower(), "") or fresh_id(user, self._taken)
-        self._ids[member.interface.lower()] = name
+        watched = member.state.lower() if tech.lower() == "local" else ""
+        same = watched == f"pjsip/{user.lower()}" or watched.partition("@")[0] == f"hint:{user.lower()}"
+        phone = f"pjsip/{user.lower()}" if same else member.interface.lower()
+        name = self._ids.get(member.interface.lower()) or self._ids.get(phone) or fresh_id(user, self._taken)
+        merged = name in self.agents and member.interface.lower() != self._first[name]
+        self._first.setdefault(name, member.interface.lower())
+        self._ids[phone] = self._ids[member.interface.lower()] = name
         self._taken.add(name.lower())
         new = name not in self.agents
         agent = self.agents.setdefault(name, Entry())
@@ -148,6 +166,10 @@ class Importer:
         for key, value in own.items():
             if value and str(agent.data.setdefault(key, value)).lower() != value.lower():
                 agent.notes.append(f"Another queue has the {key} {value}; the first counts.")
+        if merged:
+            agent.notes.append(f"Their queues reach this phone in two ways, one by {member.interface}: check `dial`.")
+        if member.wrapup and attempt(values.whole(0, 86400), member.wrapup) is None:
+            agent.notes.append(f"Their own wrapuptime {member.wrapup} was left out: it is not a number of seconds.")
         self._wrapup(agent, attempt(values.whole(0, 86400), member.wrapup) or wrapup, new)
         if new and not number:
             agent.notes.append("The number is made up: it only sets their place in the ring.")
@@ -182,7 +204,7 @@ class Importer:
         elif len(penalties) > 1:
             waits = self._joining(rule, penalties[0], penalties[1:MOST_TIERS], group) if rule else [0]
             group.data["tier_after"] = [f"{wait}s" for wait in waits]
-            group.notes.append("Penalties are tiers. A lower tier is rung first, and a higher one if it rings out.")
+            group.notes.append("Penalties are tiers. Unlike in app_queue, a higher one rings if a lower one rings out.")
             if len(penalties) > MOST_TIERS:
                 group.notes.append(f"The penalties from {penalties[MOST_TIERS - 1]} on share the last tier.")
             return
@@ -231,7 +253,7 @@ class Importer:
             options.take("joinempty", default="yes").lower(),
             options.take("leavewhenempty", default="no").lower(),
         )
-        if joins not in TRUE or leaves not in ("no", "false", "n", "f", "0", "off"):
+        if joins not in TRUE or leaves not in FALSE:
             flow.data["unstaffed_wait"] = "0s"
             flow.notes.append(
                 f"joinempty = {joins}, leavewhenempty = {leaves}: new and waiting callers alike leave as `unstaffed` "
@@ -250,10 +272,10 @@ class Importer:
         for theirs, ours in same.items():
             if value := options.take(theirs, flow_value(ours)):
                 flow.data[ours] = value
-        position = options.take("announce-position", values.one_of(["yes", "no", "limit", "more", *TRUE]), "yes")
-        wait = options.take("announce-holdtime", values.one_of(["yes", "no", "once", *TRUE]), "yes")
+        position = options.take("announce-position", values.one_of(["limit", "more", *TRUE, *FALSE]), "yes")
+        wait = options.take("announce-holdtime", values.one_of(["once", *TRUE, *FALSE]), "yes")
         if every := options.take("announce-frequency", values.whole(0, 86400)):
-            told = {"position": str(position != "no").lower(), "wait": str(wait != "no").lower()}
+            told = {"position": str(position not in FALSE).lower(), "wait": str(wait not in FALSE).lower()}
             flow.data["announce"] = told | {"every": f"{every}s"}
             if position in ("limit", "more") or wait == "once":
                 flow.notes.append(

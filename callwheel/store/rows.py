@@ -40,6 +40,9 @@ class CallbackRecord(NamedTuple):
     attempts: int = 0
     ended_at: float | None = None
     outcome: str | None = None
+    priority: int = 0
+    skills: str = ""
+    """As the dialplan writes them."""
 
 
 class ConfirmationRecord(NamedTuple):

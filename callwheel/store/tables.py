@@ -65,6 +65,8 @@ callbacks = Table(
     Column("attempts", Integer, nullable=False),
     Column("ended_at", Double),
     Column("outcome", Text),
+    Column("priority", Integer, nullable=False, server_default="0"),
+    Column("skills", Text, nullable=False, server_default=""),
 )
 
 confirmations = Table(

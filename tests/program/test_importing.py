@@ -139,3 +139,15 @@ def test_names_stay_text_in_any_encoding(imported, encoding):
 def test_what_cannot_be_imported_is_named(imported, queues, said):
     with pytest.raises(Problem, match=said):
         imported(queues)
+
+
+def test_one_phone_is_one_agent_and_the_first_strategy_counts(imported):
+    text, data, _ = imported(
+        "[one]\nstrategy=linear\nreportholdtime=no\nannounce-frequency=30\nannounce-position=off\n"
+        'member=Local/102@from-queue/n,0,"Sales, upstairs",hint:102@ext-local\n'
+        "[one](+)\nstrategy=random\n[two]\nmember=PJSIP/102\n[three]\nwrapuptime=30\n#tryinclude gone.conf\n"
+    )
+    assert {name: agent["name"] for name, agent in data["agents"].items()} == {"102": "Sales, upstairs"}
+    assert (data["groups"]["one"]["strategy"], data["flows"]["one"]["announce"]["position"]) == ("in_order", "false")
+    assert all(said in text for said in ("in two ways", "runs the first", "wrapuptime = 30", "gone.conf"))
+    assert "reportholdtime" not in text

@@ -7,10 +7,11 @@ import pytest
 
 from engine.commands import StickyExpired
 from engine.distribution import split_places
-from engine.plan import NEVER, GroupPlan
+from engine.plan import NEVER, GroupPlan, MemberPlan
 from tests.rules.office import Office, agent, flow, plan
 
 AB = {"A": "a", "B": "b"}
+FRENCH = (("fr", 1),)
 
 
 def test_the_ring_is_in_order_of_value_then_id():
@@ -186,3 +187,30 @@ def test_counts_reset_on_the_local_hour(zone, start, turns_after):
     assert office.talks(1) == "b"
     office.wait(1)
     assert office.talks(2) == "ab"
+
+
+def test_relaxing_takes_no_tier_away():
+    tiers = GroupPlan("A", ("a", "b"), members={"b": MemberPlan(tier=2)}, tiers={1: 0, 2: 60})
+    office = Office(
+        plan({"A": tiers}, flow(["A"], skills=FRENCH, relax=((10, ()),)), agents=[agent("b", skills=FRENCH)])
+    )
+    office.busy("a", "b")
+    call = office.call()
+    office.wait(11)
+    office.idle("b")
+    assert call.now == "b"
+
+
+def test_a_call_takes_no_place_in_a_group_that_lacks_its_skill():
+    skilled = [agent("b", skills=FRENCH)]
+    office = Office(plan({"A": "a", "B": "b"}, flow(["A", "B"], places=4, skills=FRENCH), agents=skilled))
+    assert office.call().now == "b"
+
+
+def test_weights_hold_across_reloads():
+    weighted = plan({"A": GroupPlan("A", ("a", "b"), strategy="weighted", members={"a": MemberPlan(weight=9)})})
+    office, talks = Office(weighted), ""
+    for _ in range(10):
+        talks += office.talks(3)
+        office.reload(weighted)
+    assert talks.count("b") == 3

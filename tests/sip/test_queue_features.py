@@ -85,6 +85,12 @@ async def test_priorities_order_the_line_and_survive_a_restart(start):
         await site.do(f"a hangs up; expect {caller} to talk to a")
 
 
+async def test_the_off_code_makes_an_automatic_pause_last(start):
+    site = await start("a", auto_pause={"after": 1, "back_after": "1h"})
+    await site.do("a rejects calls; alice dials; expect a to be off; a dials *62")
+    await until(lambda: site.stage.history("SELECT * FROM switches WHERE NOT is_on AND until IS NULL"), "no end to it")
+
+
 async def test_pauses_have_reasons_and_missed_rings_cause_one(start):
     site = await start(top={"reasons": {"1": "lunch"}}, auto_pause={"after": 2, "back_after": "2s"}, cooldown="0s")
 

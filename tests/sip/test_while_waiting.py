@@ -136,6 +136,22 @@ async def test_a_callback_keeps_its_turn_and_rings_the_agent_first(start):
     assert [ring.agent for ring in site.phones.rings].count(CUSTOMER) == 1
 
 
+async def test_a_key_during_a_ring_counts_and_a_reload_withdraws_the_request(start):
+    site = await start("a", callback=CALLBACK, ring="1s", cooldown="1h", priority_callers={CUSTOMER: 7})
+    played = await site.listen()
+    await site.do("a does not answer; a is OFF")
+    call = await site.stage.place(NUMBER, CUSTOMER)
+    await site.do("a turns ON; expect a to ring")
+    call.press("1")
+    await until(lambda: "vm-num-i-have" in played(), "the dialogue")
+    call.press("1")
+    await stands_in(site)
+    assert [row["priority"] for row in site.stage.history("SELECT priority FROM callbacks")] == [7]
+    del site.stage.rehearsal.data["flows"]["main"]["callback"]
+    await site.stage.reload()
+    assert await outcome(site) == ("withdrawn", 0)
+
+
 async def test_a_callback_survives_asterisks_restart_and_its_retries_are_bounded(start):
     site = await start("a", callback=CALLBACK)
     played = await site.listen()

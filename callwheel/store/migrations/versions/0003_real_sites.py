@@ -9,6 +9,8 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.add_column("calls", Column("label", Text, nullable=False, server_default=""))
+    op.add_column("callbacks", Column("priority", Integer, nullable=False, server_default="0"))
+    op.add_column("callbacks", Column("skills", Text, nullable=False, server_default=""))
     op.create_table(
         "logins", Column("agent", Text, primary_key=True), Column("desk", Text), Column("since", Double, nullable=False)
     )

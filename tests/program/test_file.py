@@ -84,7 +84,7 @@ def test_the_reference_has_every_key():
 )
 def test_what_is_dialled_and_watched(read, agent, target, watched):
     site = read(GOOD.replace("number: 101", agent))
-    assert site.targets["a"]._replace(mobile=False) == target
+    assert replace(site.targets["a"], mobile=False) == target
     assert site.targets["a"].mobile == ("trunk" in agent)
     assert [device.name for device in site.plan.agents["a"].devices] == watched
 

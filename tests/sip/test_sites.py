@@ -160,6 +160,7 @@ async def test_a_transfer_to_another_flow_is_a_linked_call_that_keeps_its_turn(s
     await site.transfer_attended(site.line("a"), SECOND)
     await site.stage.until_state("a", "free")
     carol = await site.stage.place(SECOND, "07700900456")
+    await site.do("expect 2 waiting within 5s")
     await site.call_of("alice").hang_up()
     await until(lambda: site.phones.rings[-1].agent == "b" and len(site.phones.rings) == 4, "b to ring again")
     assert (site.phones.rings[-1].call, carol.rings) == (site.call_of("bob"), [])

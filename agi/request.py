@@ -84,16 +84,16 @@ class Request:
     def hold(self, hold: Hold, hooks: Hooks) -> bool:
         """Keep the request open until `ring` or `finish`. Returns whether a caller now needs something to hear."""
         listening = self._renewal is None and not hold.ticket.callback
-        if listening:
-            # AGI's own ANSWER would block for up to 500 ms, until media arrives.
-            self._session.send(command("EXEC Answer", ",i"))
         values: dict[str, object] = {Variable.ID: hold.call, Variable.TICKET: write_ticket(hold.ticket)}
         values |= {
             Variable.WAITED: 1,
             Variable.HEARS: "r" if hold.ticket.callback else hooks.hears,
             Variable.RESUME: "",
         }
-        self._session.send(assignment(values))
+        self._session.send(assignment(values))  # First, so that whoever hears that they wait has their ticket.
+        if listening:
+            # AGI's own ANSWER would block for up to 500 ms, until media arrives.
+            self._session.send(command("EXEC Answer", ",i"))
         if self._renewal is None:
             self._renew()
         return listening

@@ -82,6 +82,8 @@ class Legs:
         """By the uniqueid of each leg, and the name of each far end."""
         self.hung_up: Recent[Claim | None] = Recent()
         """With the call that each had."""
+        self._early: Recent[list[Channel]] = Recent()
+        """What the far end of a Local channel dialled, which a busy PBX may report before the leg in front of it."""
 
     def follow_call(self, claim: Claim) -> None:
         """AMI's news of a channel's earlier call can come after its next call has asked."""
@@ -149,7 +151,14 @@ class Legs:
         if ring and not ring.over and not ring.talking and ring.cancelled_by != message["Channel"]:
             if message["Uniqueid"] == ring.caller:
                 ring.legs.add(leg.uniqueid)
-            self.follow_leg(ring, leg)
+            self._follow_with_early_legs(ring, leg)
+        elif ring is None and (dialler := message.get("Channel", "")).endswith(";2"):
+            self._early.note(dialler, [*self._early.get(dialler, ()), leg])
+
+    def _follow_with_early_legs(self, ring: Ringing, leg: Channel) -> None:
+        self.follow_leg(ring, leg)
+        for behind in self._early.pop(leg.far_end or "", ()):
+            self._follow_with_early_legs(ring, behind)
 
     def dial_end(self, message: Message) -> None:
         """With a confirm key, ANSWER comes only after the key. A refused 302 gives CANCEL and then BUSY."""

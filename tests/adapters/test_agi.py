@@ -85,12 +85,12 @@ async def test_a_ring_overtakes_the_rest_of_a_hold_but_not_the_command_in_flight
     request, reader, writer = await desk.request()
     request.hold(Hold("call", TICKET, ()), Hooks())
     request.ring(RING, Target("PJSIP/101"), Hooks())
-    assert await reader.read(1000) == b'EXEC Answer ",i"\n'
-    writer.write(b"200 result=0\n")
-    assert (await reader.read()).startswith(b"SET VARIABLE")
+    assert (await reader.read(1000)).endswith(b',1,m,"\n')
+    writer.write(b"200 result=1\n")
+    assert (await reader.read()).endswith(b',ring"\n')
 
 
-@pytest.mark.parametrize("replies", range(4), ids=["answer", "ticket", "watchdog", "ring"])
+@pytest.mark.parametrize("replies", range(4), ids=["ticket", "answer", "watchdog", "ring"])
 @pytest.mark.parametrize(
     "mishap",
     [b"HANGUP\n200 result=1\n", b"", b"\n", b"511 Command Not Permitted\n", b"520-Invalid\nusage\n520 End\n"],

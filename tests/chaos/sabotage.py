@@ -11,7 +11,7 @@ from engine.commands import Finish
 from engine.core import Engine
 from engine.events import OfferEnded
 from engine.floor import Floor
-from engine.words import Result
+from engine.words import DeviceState, Result
 
 
 def dropped():
@@ -22,7 +22,13 @@ def dropped():
 def double():
     """A ringing agent stays free."""
     refresh = Floor.refresh
-    Floor.refresh = lambda floor, agent: agent.offers or refresh(floor, agent)
+
+    def blind(floor, agent):
+        offers, agent.offers, agent.phone = agent.offers, [], DeviceState.IDLE
+        refresh(floor, agent)
+        agent.offers = offers
+
+    Floor.refresh = blind
 
 
 def held():

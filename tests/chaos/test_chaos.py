@@ -16,5 +16,6 @@ async def test_no_fault_drops_a_call_rings_twice_holds_an_agent_or_loses_a_switc
     ("check", "faults"), [("dropped", ["cut"]), ("double", ["reload"]), ("held", ["reload"]), ("switch", ["kill"] * 3)]
 )
 async def test_each_check_fails_when_the_product_is_broken_for_it(tmp_path, check, faults):
-    storm = await Storm(tmp_path, calls=200, seed=1, faults=faults, sabotage=check, calm=0.5).run()
+    calls = 200 if faults == ["reload"] else 3000  # These must last until the fault; a complaint ends them.
+    storm = await Storm(tmp_path, calls=calls, seed=1, faults=faults, sabotage=check, calm=0.5).run()
     assert storm.complaints[check]

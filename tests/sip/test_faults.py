@@ -49,7 +49,7 @@ async def test_without_ami_new_calls_are_hunted_and_waiting_ones_keep_their_turn
     await site.call_of("alice").hang_up()
     newcomer = await site.stage.place(NUMBER, "07700900009")
     await until(lambda: newcomer.rings, "the hunt to ring a")
-    assert newcomer.hunted
+    await until(lambda: newcomer.hunted, "the hunt to say so")
     proxy.mend()
     await site.stage.until_ready()
     await site.do("expect 2 waiting; a hangs up; expect bob to talk to a; a hangs up; expect carol to talk to a")

@@ -1,0 +1,19 @@
+"""Orders of events that only a busy PBX produces."""
+
+from ami_bridge.legs import Legs
+from engine.claims import Claim, Origin
+from engine.events import OfferAnswered, OfferDialled
+
+
+def test_a_phone_dialled_before_its_local_leg_is_reported_is_no_pickup():
+    told = []
+    legs = Legs(None, told.append)
+    legs.follow_ring(Claim("call", Origin("main", uniqueid="caller"), rings=1, agents=("a",)))
+    front = {"Uniqueid": "caller", "Channel": "PJSIP/trunk-1", "DestUniqueid": "near", "DestChannel": "Local/1@a-1;1"}
+    behind = {"Uniqueid": "far", "Channel": "Local/1@a-1;2", "DestUniqueid": "phone", "DestChannel": "PJSIP/101-2"}
+    legs.dial_begin(behind)
+    legs.dial_begin(front)
+    for dial in (behind, front):
+        legs.dial_end(dial | {"DialStatus": "ANSWER", "Context": "callwheel"})
+    legs.bridge_enter({"Uniqueid": "near", "BridgeNumChannels": "2"})
+    assert [type(event) for event in told] == [OfferDialled, OfferAnswered]

@@ -1,6 +1,6 @@
 """What a call carries in channel variables. The dialplan's other half of this is extensions.conf.j2.
 
-    CALLWHEEL_CALL    uniqueid~when it entered~presentation~number~priority~skills   set once, by the dialplan
+    CALLWHEEL_CALL    uniqueid~when it entered~presentation~number@hop~priority~skills   set once, by the dialplan
     CALLWHEEL_TICKET  flow~group~arrival~stage~flags~agent+agent+…~position          set by the router
     CALLWHEEL_RINGS   how many rings it has had                                      set by whoever picks an agent
     CALLWHEEL_AGENT   whom the latest of them was for: agent+agent+…
@@ -190,6 +190,7 @@ class ClaimReader:
         _, entered, presentation, dialled, priority, skills = call.rsplit("~", 5)
         withheld = int(presentation) & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
         identity = None if withheld else self.spell(party.number)
+        dialled, _, hop = dialled.partition("@")
         number = self.spell(dialled) or dialled
         origin = Origin(
             number,
@@ -205,4 +206,4 @@ class ClaimReader:
         )
         name = blake2b(f"{self.pbx}~{call}".encode(), digest_size=8).hexdigest()
         age = max(0, pbx_time - finite(entered)) if pbx_time else 0
-        return Claim(name, origin, age, read_ticket(ticket), count(rings), names(agent), finite(entered))
+        return Claim(name, origin, age, read_ticket(ticket), count(rings), names(agent), finite(entered), hop)

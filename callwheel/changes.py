@@ -45,14 +45,23 @@ class Changes:
         self._store = store
         self._turn = asyncio.Lock()
 
-    async def _decide(self, decision: Decision, undone: str, *also: Storable) -> Notes:
-        """Returns any caveat."""
+    async def _decide(
+        self,
+        decision: Decision,
+        undone: str,
+    ) -> Notes:
         async with self._turn:
-            try:
-                await self._store.commit(*also, decision)
-            except StoreError as error:
-                raise Problem(f"{undone}, because {error}") from None
+            await self._commit(undone, decision)
             self._router.tell(Decided(decision))
+        return await self._caveats()
+
+    async def _commit(self, undone: str, *records: Storable) -> None:
+        try:
+            await self._store.commit(*records)
+        except StoreError as error:
+            raise Problem(f"{undone}, because {error}") from None
+
+    async def _caveats(self) -> Notes:
         mirrored = await self._pbx.mirrored()
         with suppress(StoreError):
             await self._store.commit()
@@ -95,19 +104,34 @@ class Changes:
             raise Problem(f"{agent} has a phone of their own: give them `hotdesk: true` to use the desks")
         if desk is None:
             return await self._decide(LoginRecord(agent, None, now), f"{agent} was not logged out")
-        sitting = floor.sitting.get(known("desk", desk, floor.plan.desks))
-        for one in filter(None, (floor.agents[agent], sitting)):
-            if one.offers:
-                raise Problem(f"{one.plan.id} is on a call: try again when it is over")
-        displaced = [sitting.plan.id] if sitting and sitting.plan.id != agent else []
-        logouts = [LoginRecord(name, None, now) for name in displaced]
-        notes = await self._decide(LoginRecord(agent, desk, now), f"{agent} was not logged in", *logouts)
-        return [f"{name} is logged out." for name in displaced] + notes
+        async with self._turn:
+            sitting = floor.sitting.get(known("desk", desk, floor.plan.desks))
+            displaced = [sitting.plan.id] if sitting and sitting.plan.id != agent else []
+            self._refuse_in_mid_call(agent, *displaced)
+            login = LoginRecord(agent, desk, now)
+            logouts = (LoginRecord(name, None, now) for name in displaced)
+            await self._commit(f"{agent} was not logged in", *logouts, login)
+            try:
+                self._refuse_in_mid_call(agent, *displaced)  # A call may have come during the commit.
+            except Problem:
+                for name in (agent, *displaced):
+                    self._store.keep(floor.logins.get(name) or LoginRecord(name, None, now))
+                raise
+            self._router.tell(Decided(login))
+        return [f"{name} is logged out." for name in displaced] + await self._caveats()
+
+    def _refuse_in_mid_call(self, *agents: str) -> None:
+        self._router.tell(TimePassed())
+        for name in agents:
+            if self._floor.agents[name].offers:
+                raise Problem(f"{name} is on a call: try again when it is over")
 
     async def override(self, schedule: str, is_open: bool | None, lasting: str | None = None) -> Notes:
         """None gives the schedule its say back."""
         now = self._router.now()
         until = now + seconds(lasting) if lasting and is_open is not None else None
+        if until == now:
+            raise Problem("an override lasts longer than 0: use `hours auto` to lift one")
         record = OverrideRecord(known("schedule", schedule, self._floor.plan.schedules), is_open, now, until)
         return await self._decide(record, f"{schedule} was not changed")
 
@@ -133,7 +157,7 @@ class Changes:
         return []
 
     async def unstick(self, caller: str, flow: str | None) -> Notes:
-        books = {self._sticky_flow(flow).sticky_book} if flow else None
+        books = {self._sticky_flow(flow).sticky_book, flow} if flow else None
         pairs = self._floor.memory.pairs(books, self._caller(caller))
         if not pairs:
             raise Problem(f"{caller} has no sticky agent")
@@ -142,5 +166,5 @@ class Changes:
         return []
 
     async def sticky(self, flow: str | None, caller: str | None) -> list[dict[str, object]]:
-        books = {self._sticky_flow(flow).sticky_book} if flow else None
+        books = {self._sticky_flow(flow).sticky_book, flow} if flow else None
         return [pair._asdict() for pair in self._floor.memory.pairs(books, self._caller(caller) if caller else None)]

@@ -29,6 +29,7 @@ class Router:
         self.flows = dict(site.flows)
         self._hooks = dict(site.hooks)
         self._targets = dict(site.targets)
+        self._desks = dict(site.desks)
         self.requests: dict[str, Request] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = NEVER
@@ -73,15 +74,15 @@ class Router:
         self.flows |= site.flows
         self._hooks |= site.hooks
         self._targets |= site.targets
+        self._desks |= site.desks
         self.tell(Replanned(site.plan))
 
     def agent_at(self, phone: str) -> str | None:
         sitting = self.engine.floor.sitting.get(self.site.desk_of.get(phone, ""))
         return sitting.plan.id if sitting else self.site.owners.get(phone)
 
-    def _target(self, agent: str) -> Target:
-        login = self.engine.floor.logins.get(agent)
-        return self.site.desks[login.desk] if login and login.desk else self._targets[agent]
+    def _target(self, ring: Ring) -> Target:
+        return self._desks[ring.desk] if ring.desk else self._targets[ring.offers[0].agent]
 
     def ask_again(self, request: Request, otherwise: Event) -> None:
         """Its channel has hung up, or else been replaced in a transfer. Only a live one can ask again."""
@@ -98,7 +99,7 @@ class Router:
     def _answer(self, request: Request, answer: Ring | Hold | Finish) -> None:
         match answer:
             case Ring():
-                target = self._target(answer.offers[0].agent) if len(answer.offers) == 1 else None
+                target = self._target(answer) if len(answer.offers) == 1 else None
                 request.ring(answer, target, self._hooks[answer.ticket.flow])
             case Hold():
                 # The engine may have gone on to ring or end the call in the same breath.

@@ -1,5 +1,6 @@
 """`callwheel status` for a person to read."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -46,6 +47,7 @@ def status(data: dict[str, Any]) -> str:
     links = [f"PBX {pbx['id']}: {_link(pbx)}" for pbx in data["pbx"]]
     links += [
         f"Hours {one['id']}: {'open' if one['open'] else 'closed'}{', by override' * one['overridden']}"
+        + (time.strftime(" until %F %R", time.localtime(one["until"])) if one["until"] else "")
         for one in data["schedules"]
     ]
     agents = [

@@ -60,6 +60,8 @@ class Claim:
     """Whom its latest ring was for."""
     entered: float = 0
     """By the PBX's clock. It tells which of a channel's calls is the newer."""
+    hop: str = ""
+    """The flow that a destination sent it to, whatever its number."""
 
     @property
     def offers(self) -> list[OfferId]:

@@ -16,6 +16,8 @@ class Ring:
     seconds: float
     ticket: Ticket
     reason: Reason
+    desk: str | None = None
+    """Where the first agent was logged in at that instant."""
 
 
 @dataclass(frozen=True, slots=True)

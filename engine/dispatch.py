@@ -71,7 +71,7 @@ class Dispatcher:
             case Call():
                 waiting.rejoin(floor, subject)
             case Flow():
-                for call in [call for call in subject.waiting if not call.callback]:
+                for call in [call for call in subject.waiting if floor.is_deserted(call)]:
                     self._routing.desert(call)
             case Memory():
                 floor.out += subject.expire(floor.plan, floor.now)

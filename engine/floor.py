@@ -79,6 +79,19 @@ class Floor:
     def shuts_out(self, hours: str | None, call: Call) -> bool:
         return hours in self.closed_since and call.arrived >= self.closed_since[hours]
 
+    def all_shut_out(self, call: Call) -> bool:
+        return all(self.shuts_out(stake.group.plan.hours, call) for stake in call.flow.stakes)
+
+    def may_take(self, group: Group, call: Call) -> bool:
+        """A call that the hunt or an override let in is served, even if by the hours nobody should have."""
+        return not self.shuts_out(group.plan.hours, call) or group.plan.id == call.group or self.all_shut_out(call)
+
+    def is_deserted(self, call: Call) -> bool:
+        """A closed group is no staff, except to those who came in time."""
+        if self.now < call.flow.deserted_at or call.callback:
+            return False
+        return not any(stake.group.present and self.may_take(stake.group, call) for stake in call.flow.stakes)
+
     def remember(self, record: MarkRecord | CountRecord | StickyRecord) -> None:
         self.memory.keep(record)
         self.out.append(record)
@@ -178,6 +191,7 @@ class Floor:
                         self.agents[name].pools.pop(pool, None)
 
     def check_staffing(self, flow: Flow) -> None:
-        staffed = any(stake.group.present for stake in flow.stakes)
+        open_groups = [stake.group for stake in flow.stakes if stake.group.plan.hours not in self.closed_since]
+        staffed = any(group.present for group in open_groups or (stake.group for stake in flow.stakes))
         flow.unstaffed_since = NEVER if staffed else min(flow.unstaffed_since, self.now)
         self.agenda.set(flow, flow.deserted_at)

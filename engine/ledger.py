@@ -31,7 +31,9 @@ class Ledger:
     def place_of(self, claim: Claim, now: float) -> tuple[Flow | None, float]:
         """The call's flow and its arrival, by its ticket if it has one."""
         flows, ticket = self._floor.flows, claim.ticket
-        flow = (ticket and flows.get(ticket.flow)) or flows.get(self._floor.plan.flow_of(claim.origin.number) or "")
+        flow = (ticket and flows.get(ticket.flow)) or flows.get(
+            self._floor.plan.flow_of(claim.hop or claim.origin.number) or ""
+        )
         return flow, ticket.arrived if ticket else now - claim.age
 
     def take_up(self, claim: Claim) -> Call | None:

@@ -28,6 +28,9 @@ def review(floor: Floor, since: float | None = None) -> None:
         forced = floor.overrides.get(name)
         if not (forced.is_open if forced else _is_open(floor, name, floor.now)):
             floor.closed_since[name] = was.get(name) or since or _closing_time(floor, name)
+    if was.keys() != floor.closed_since.keys():
+        for flow in floor.flows.values():
+            floor.check_staffing(flow)
     if opened := was.keys() - floor.closed_since.keys():
         for flow in floor.flows.values():
             if any(stake.group.plan.hours in opened for stake in flow.stakes):

@@ -36,7 +36,7 @@ def pools(floor: Floor, call: Call, stake: Stake) -> list[Pool]:
 
     Relaxing the skills may put somebody there, but must not take a tier away again.
     """
-    if floor.shuts_out(stake.group.plan.hours, call):
+    if not floor.may_take(stake.group, call):
         return []
     tiers = floor.pools(stake.group, needs(call, floor.now))
     if len(tiers) == 1:

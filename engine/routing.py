@@ -41,7 +41,7 @@ class Routing:
         floor, flow = self._floor, call.flow
         if floor.shuts_out(flow.plan.hours, call):
             return flow.plan.id
-        return "every group" if all(floor.shuts_out(stake.group.plan.hours, call) for stake in flow.stakes) else None
+        return "every group" if floor.all_shut_out(call) else None
 
     def serve(self, call: Call) -> None:
         """Make an offer to a waiting call, now that somebody who may take it is free."""
@@ -95,7 +95,7 @@ class Routing:
 
     def _admit(self, call: Call) -> None:
         floor, flow = self._floor, call.flow
-        if floor.now >= flow.deserted_at:
+        if floor.is_deserted(call):
             self.desert(call)
             return
         open_stakes = [stake for stake in self._preferred(call) if self._is_open(call, stake)]
@@ -125,7 +125,7 @@ class Routing:
         if not call.flow.plan.has_room and not call.callback:
             result, rule = (Result.NO_ANSWER, Rule.ALL_RUNG) if call.rung else (Result.FULL, Rule.NO_ROOM)
             self._ledger.finish(call, result, because(rule))
-        elif self._floor.now >= call.flow.deserted_at and not call.callback:
+        elif self._floor.is_deserted(call):
             self.desert(call)
         elif not self._offer_again(call, stakes):
             self._hold(call, because(Rule.NOBODY_FREE))
@@ -147,7 +147,7 @@ class Routing:
 
     def _stake_with(self, call: Call, agent: Agent) -> Stake | None:
         stakes = (stake for stake in call.flow.stakes if stake.plan.group in agent.groups)
-        return next((stake for stake in stakes if not self._floor.shuts_out(stake.group.plan.hours, call)), None)
+        return next((stake for stake in stakes if self._floor.may_take(stake.group, call)), None)
 
     def _offer_sticky(self, call: Call, agent: Agent, reason: Reason = ()) -> None:
         stake = self._stake_with(call, agent)
@@ -200,7 +200,9 @@ class Routing:
             self._ledger.begin_offer(call, offer, stake.plan.group, reason)
         self._assign(call, stake)
         seconds = max(agent.plan.ring or stake.group.plan.ring or call.flow.plan.ring for agent in agents)
-        self._floor.out.append(Ring(call.id, offers, stake.plan.group, seconds, call.ticket, reason))
+        login = self._floor.logins.get(agents[0].plan.id)
+        desk = login.desk if login else None
+        self._floor.out.append(Ring(call.id, offers, stake.plan.group, seconds, call.ticket, reason, desk))
 
     def _assign(self, call: Call, stake: Stake) -> None:
         """The first group to give a call an offer or a place keeps it, and counts it."""

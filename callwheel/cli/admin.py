@@ -56,7 +56,8 @@ def asterisk_conf(out: Path) -> None:
         f"At the end of extensions.conf:  #include {EXTENSIONS}\n"
         "Where calls come in:            exten => _[+0-9].,1,Gosub(callwheel,s,1(${FILTER(0-9+,${EXTEN})}))\n"
         "For the agents' feature codes:  include => callwheel-agents\n\n"
-        "Then: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'"
+        "Then: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'\n"
+        "On FreePBX, use manager_custom.conf and extensions_custom.conf instead: see docs/freepbx.md."
     )
 
 

@@ -102,7 +102,13 @@ def hours(how: str, schedule: str, lasting: str | None) -> None:
     """Hold a schedule open or closed, or let it go by its hours again."""
     said = {"open": "is held open", "close": "is held closed", "auto": "goes by its hours"}[how]
     is_open = None if how == "auto" else how == "open"
-    _change(f"{schedule} {said}.", "override", schedule=schedule, is_open=is_open, lasting=lasting)
+    _change(
+        f"{schedule} {said}{f' for {lasting}' if lasting and how != 'auto' else ''}.",
+        "override",
+        schedule=schedule,
+        is_open=is_open,
+        lasting=lasting,
+    )
 
 
 @main.group()

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from callwheel.config.mistakes import suggest
 from callwheel.config.values import Digit, Listed, Section, read_by
@@ -27,6 +27,10 @@ def span(text: str) -> Spans:
     if text.lower() == "closed":
         return ()
     times = DASH.split(text)
+    if re.fullmatch(r"[1-9][:.][0-9]{2}", times[-1]) and time_of_day(times[0]) in range(
+        time_of_day(times[-1]), 13 * 60
+    ):
+        raise ValueError(f"use the 24-hour clock; or write 0{times[-1]} if {text} does run past midnight")
     if len(times) != 2 or times[0] == times[1]:
         raise ValueError(
             f"{text!r} will not do: write hours such as 09:00-17:30, 22:00-06:00 or 00:00-24:00, or closed"
@@ -63,15 +67,24 @@ def public_holidays(text: str) -> tuple[date, ...]:
     country, _, region = text.upper().partition("-")
     known = holidays.list_supported_countries(include_aliases=False)
     if country not in known:
-        raise ValueError(f"no holidays are known for {country!r}: write a country's two letters, such as GB or DE-BY")
+        raise ValueError(f"no holidays are known for {country!r}: write a code such as FR or GB-ENG")
     regions = {name.upper(): name for name in known[country]}
     if region and region not in regions:
         raise ValueError(f"{country} has no region {region}; {suggest(region, regions)}")
+    if country == "GB" and not region:
+        raise ValueError("the nations' bank holidays differ: write GB-ENG, GB-WLS, GB-SCT or GB-NIR")
     years = range(date.today().year - 1, date.today().year + YEARS_OF_HOLIDAYS)
     return tuple(holidays.country_holidays(country, subdiv=regions.get(region), years=years))
 
 
-Hours = Listed[Annotated[Spans, read_by(span)]]
+def stated(value: object) -> object:
+    """`{sat, sun: 10:00-14:00}` is YAML for a Saturday with no hours."""
+    if not value:
+        raise ValueError("give each day or range its own hours, or write closed: a comma does not join days")
+    return value
+
+
+Hours = Annotated[Listed[Annotated[Spans, read_by(span)]], BeforeValidator(stated)]
 
 
 class Opening(Section):

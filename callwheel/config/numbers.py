@@ -1,5 +1,6 @@
 """A flow's numbers: single ones and ranges, with their labels."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,6 +35,10 @@ class Numbers(NamedTuple):
 
 
 def numbers(text: str) -> Numbers:
+    if re.fullmatch(r"\+?[0-9]{10,}\s*-\s*\+?[0-9]+", text):
+        raise ValueError(
+            f"write a range with two dots and both ends in full, as in 02079460100..02079460199: not {text}"
+        )
     ends = [values.number(part.strip()) for part in text.split("..", 1)]
     first, last = ends[0], ends[-1]
     if len(first) != len(last) or first.startswith("+") != last.startswith("+"):

@@ -1,5 +1,6 @@
 """Mistakes between values, for desks, schedules, supervisors and destinations."""
 
+import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
@@ -22,7 +23,9 @@ def check_site(data: Raw) -> Iterator[Mistake]:
 def _desks(data: Raw) -> Iterator[Mistake]:
     desks = items(data.get("desks"))
     for index, desk in enumerate(desks):
-        if desk in desks[:index]:
+        if isinstance(desk, str) and re.fullmatch(r"[0-9]+(\.\.|-)[0-9]+", desk):
+            yield Mistake(("desks", index), f"{desk} looks like a range: list each desk, as in [201, 202]")
+        elif desk in desks[:index]:
             yield Mistake(("desks", index), f"{desk} is listed twice: remove one")
     for name, agent in entries(data, "agents"):
         if is_true(agent.get("hotdesk")):
@@ -45,7 +48,9 @@ def _references(data: Raw) -> Iterator[Mistake]:
             for result, destination in entries(entry, "then"):
                 yield from flows.check((kind, name, "then", result), [destination.get("flow")])
                 if len(destination) != 1 and isinstance(entry["then"][result], dict):
-                    yield Mistake((kind, name, "then", result), "name one of flow, mailbox, message and goto")
+                    yield Mistake(
+                        (kind, name, "then", result), "name one of flow, mailbox, message and goto; quote a goto"
+                    )
 
 
 def _loops(data: Raw) -> Iterator[Mistake]:

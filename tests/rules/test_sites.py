@@ -8,7 +8,7 @@ from engine.commands import LoginRecord, MembershipRecord, OverrideRecord
 from engine.events import Decided
 from engine.hours import Schedule
 from engine.plan import NEVER, AgentPlan, Device, GroupPlan
-from tests.rules.office import Office, agent, flow, plan
+from tests.rules.office import NOON, Office, agent, flow, plan
 
 UNTIL_ONE = Schedule((((9 * 60, 13 * 60),),) * 7, {})
 PATIENT = {"max_wait": NEVER, "unstaffed_wait": NEVER}
@@ -70,3 +70,36 @@ def test_rejoining_a_group_serves_its_line():
 def test_nobody_sticks_to_a_partner():
     office = Office(plan({"A": "ab"}, flow(["A"], sticky=60), agents=[agent("a", sticky=False)]))
     assert [office.call(caller="+1").talk() for _ in range(3)] == ["a", "b", "b"]
+
+
+def test_a_call_that_was_let_in_after_hours_is_still_served_after_a_restart():
+    late = plan({"A": GroupPlan("A", ("a",), hours="day")}, flow(["A"], **PATIENT), schedules={"day": UNTIL_ONE})
+    office = Office(late, now=NOON + 7200)
+    office.tell(Decided(OverrideRecord("day", True, office.now)))
+    office.busy("a")
+    call = office.call()
+    call.office = restarted = Office(late, now=office.now + 60)
+    restarted.calls = office.calls
+    assert call.ask().now == "a"
+
+
+def test_a_closed_group_is_staff_only_to_those_who_came_in_time():
+    groups = {"A": "a", "B": GroupPlan("B", ("b",), hours="day")}
+    office = Office(plan(groups, flow(["A", "B"], max_wait=NEVER, unstaffed_wait=60), schedules={"day": UNTIL_ONE}))
+    office.off("a")
+    office.busy("b")
+    early = office.call()
+    office.wait(3601)
+    late = office.call()
+    office.wait(60)
+    assert (early.now, late.now) == ("waits", "unstaffed")
+    office.off("b")
+    office.wait(0)
+    assert early.now == "unstaffed"
+
+
+def test_a_flow_that_joins_a_pool_keeps_its_sticky_callers():
+    office = Office(plan({"A": "ab"}, flow(["A"], sticky=60)))
+    office.call(caller="+1").talk()
+    office.reload(plan({"A": "ab"}, flow(["A"], sticky=60, sticky_pool="shop")))
+    assert office.call(caller="+1").now == "a"

@@ -112,7 +112,11 @@ async def test_closing_keeps_out_new_callers_alone_and_the_hunt_keeps_the_hours(
     await site.do("alice hangs up; expect bob to talk to a; bob hangs up")
     await site.do("the router restarts; dave dials; expect dave to get closed")
     command(site, "hours", "auto", "day")
+    site.stage.rehearsal.data["groups"]["experts"]["hours"] = "rare"
+    site.stage.rehearsal.data["flows"]["third"] = {"groups": ["experts"]}
+    await site.stage.reload()
     await site.do(f"erin dials {SECOND}; expect erin to get closed; the router dies")
+    await site.do("heidi dials third; expect heidi to get closed")
     await site.do(f"frank dials {SECOND}; expect frank to get closed; grace dials; expect grace to talk to a")
 
 
@@ -135,6 +139,8 @@ exten => s,1,UserEvent(lab,Result:survey_${CALLWHEEL_AGENT})
     await site.stage.reload()
     played = await site.listen()
     await site.do("alice dials; bob dials; expect bob to talk to b")
+    hopped = await until(lambda: site.stage.history("SELECT number FROM calls WHERE flow = 'second'"), "bob's record")
+    assert hopped[0]["number"] == "+442079460000"
     carol = site.phones.dial(NUMBER, "07700900456")
     await until(lambda: carol.ended, "carol to be sent away")
     assert played() == ["vm-sorry"]
@@ -142,10 +148,16 @@ exten => s,1,UserEvent(lab,Result:survey_${CALLWHEEL_AGENT})
     assert await until(lambda: site.call_of("alice").result, "the survey") == "survey_a"
 
     flows["main"]["then"] = {"full": {"mailbox": "100@default"}}
+    flows["second"]["then"] = {"full": {"goto": f"from-trunk,{SECOND},1"}}
     await site.stage.reload()
-    await site.do("a turns OFF")
-    site.phones.dial(NUMBER, "07700900457")
+    await site.do(f"a turns OFF; dave dials {SECOND}; expect dave to get full")
+    leaving = site.phones.dial(NUMBER, "07700900457")
     await until(lambda: "vm-theperson" in played(), "the mailbox's greeting")
+    await leaving.hang_up()
+
+    flows["main"]["then"] = {"otherwise": {"flow": "second"}}
+    await site.stage.reload()
+    await site.do("bob hangs up; the router dies; erin dials; expect erin to talk to b")
 
 
 @on_both

@@ -29,6 +29,8 @@ class Survey:
     def __init__(self, statuses: Sequence[Message], claims: ClaimReader, legs: Legs) -> None:
         self._pbx = claims.pbx
         self._legs = legs
+        # The list takes a while to come, and hang-ups overtake it.
+        statuses = [status for status in statuses if status["Uniqueid"] not in legs.hung_up]
         self._by_name = {status["Channel"]: status for status in statuses}
         self._present = {status["Uniqueid"] for status in statuses}
         self._by_journey: defaultdict[str, list[Message]] = defaultdict(list)
@@ -40,7 +42,7 @@ class Survey:
 
     def _read_callers(self, claims: ClaimReader) -> Iterator[tuple[Claim, Message, bool]]:
         for status in self._by_name.values():
-            if status["Context"] == CONTEXT and status["Uniqueid"] not in self._legs.hung_up:
+            if status["Context"] == CONTEXT:
                 variables = variables_of(status)
                 try:
                     claim = claims.read("|".join(variables.get(name, "") for name in CLAIM), party_of(status))

@@ -1,6 +1,8 @@
 """Orders of events that only a busy PBX produces."""
 
 from ami_bridge.legs import Legs
+from ami_bridge.survey import Survey
+from asterisk_conf.channel import ClaimReader
 from engine.claims import Claim, Origin
 from engine.events import OfferAnswered, OfferDialled
 
@@ -17,3 +19,14 @@ def test_a_phone_dialled_before_its_local_leg_is_reported_is_no_pickup():
         legs.dial_end(dial | {"DialStatus": "ANSWER", "Context": "callwheel"})
     legs.bridge_enter({"Uniqueid": "near", "BridgeNumChannels": "2"})
     assert [type(event) for event in told] == [OfferDialled, OfferAnswered]
+
+
+def test_a_leg_that_hung_up_while_the_list_of_channels_came_is_not_adopted():
+    legs = Legs(None, lambda _: None)
+    both = {"Linkedid": "caller", "Exten": "s", "CallerIDNum": "", "CallerIDName": ""}
+    variables = ["CALLWHEEL_CALL=caller~1~0~main~~", "CALLWHEEL_RINGS=1", "CALLWHEEL_AGENT=a", "CALLWHEEL_NEXT=ring"]
+    caller = both | {"Uniqueid": "caller", "Channel": "PJSIP/trunk-1", "Context": "callwheel", "Variable": variables}
+    leg = both | {"Uniqueid": "phone", "Channel": "PJSIP/101-2", "Context": "phones"}
+    legs.hangup(leg)
+    Survey([caller, leg], ClaimReader("pbx", lambda _: None), legs).adopt()
+    assert (list(legs.calls), legs.live) == (["caller"], set())

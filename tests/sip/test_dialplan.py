@@ -48,7 +48,7 @@ async def test_every_spelling_of_a_number_is_one_number_and_one_caller(start):
     site = await start(sticky="1d")
     for caller, number in (("07700900123", NUMBER), ("+447700900123", "+442079460000"), ("00447700900123", "main")):
         await site.do(f"{caller} dials {number}; expect {caller} to talk to a; {caller} hangs up")
-    assert site.sticky() == ["a"]
+    assert await until(site.sticky, "the pair") == ["a"]
 
 
 @on_both

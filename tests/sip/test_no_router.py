@@ -32,7 +32,7 @@ async def test_a_new_caller_is_connected_by_the_hunt(start, fault):
 
         await until(asking, "the request")
         await site.stage.router.stop()
-    await until(lambda: call.answered, "the hunt to connect the caller")
+    await until(lambda: call.answered and call.hunted, "the hunt to connect the caller")
     assert [agent for agent, _ in call.hunted] == [ring.agent for ring in call.rings] == ["a"]
 
 
@@ -168,4 +168,4 @@ async def test_callers_who_were_waiting_are_hunted_once_the_router_has_stayed_aw
     site = await start("a")
     await site.do("a is busy; alice dials; the router dies; a hangs up; bob dials; expect bob to talk to a")
     await site.do("bob hangs up; expect alice to wait; expect alice to talk to a within 45s")
-    assert site.call_of("alice").hunted
+    await until(lambda: site.call_of("alice").hunted, "the hunt to say so")

@@ -103,6 +103,7 @@ async def test_pauses_have_reasons_and_missed_rings_cause_one(start):
     assert await site.stage.console.read("DEVICE_STATE(Custom:callwheel-a)") == "UNAVAILABLE"
     await site.do("a answers; the router restarts; expect alice to talk to a")
     assert await reasons() == ["", "training | day", "lunch"]
+    await until(lambda: any(line[3] == "UNPAUSEALL" for line in site.queue_log()), "the last entry")
     assert [line[2:] for line in site.queue_log() if "PAUSE" in line[3]] == [
         ["PJSIP/102", "PAUSEALL", "training  day"],
         ["PJSIP/103", "PAUSEALL", "lunch"],

@@ -48,7 +48,7 @@ async def test_an_example_site_plays_its_scenario(path, tmp_path):
     scenario = read(path, path.with_name("callwheel.yaml"))
     async with Lab(scenario.rehearsal, find("22"), tmp_path).running() as lab:
         await scenario.play(lab)
-        assert lab.history("SELECT id FROM calls")
+        await until(lambda: lab.history("SELECT id FROM calls"), "the calls' records")
 
 
 @on_both

@@ -56,6 +56,7 @@ class Session(asyncio.Protocol):
         self._queue: deque[tuple[bytes, OnReply | None]] = deque()
         """The first command is in flight."""
         self._concluding = False
+        self._shut = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -101,17 +102,22 @@ class Session(asyncio.Protocol):
                 on_reply(line[4:].decode(errors="replace"))
 
     def send(self, line: bytes, on_reply: OnReply | None = None) -> None:
-        if not self.closed:
-            self._queue.append((line, on_reply))
-            if len(self._queue) == 1:
-                self._write()
+        if not self.closed and not self._concluding:
+            self._enqueue(line, on_reply)
+
+    def _enqueue(self, line: bytes, on_reply: OnReply | None) -> None:
+        self._queue.append((line, on_reply))
+        if len(self._queue) == 1:
+            self._write()
 
     def conclude(self, line: bytes, on_reply: OnReply | None = None) -> None:
-        """Send a last command, in place of any that have not gone out yet."""
+        """Send a last command, in place of any that have not gone out yet. One that has gone out stands."""
+        if self.closed or self._shut:
+            return
         while len(self._queue) > 1:
             self._queue.pop()
         self._concluding = True
-        self.send(line, on_reply)
+        self._enqueue(line, on_reply)
 
     def _write(self) -> None:
         if self._transport.is_closing():
@@ -119,6 +125,7 @@ class Session(asyncio.Protocol):
         self._transport.write(self._queue[0][0])
         if self._concluding and len(self._queue) == 1:
             # With our side shut, Asterisk replies and goes on at once, without waiting for us to read it.
+            self._shut = True
             with suppress(OSError):  # It has gone already, which we hear of next.
                 self._transport.write_eof()
 

@@ -116,7 +116,8 @@ class Link(AMIProtocol):  # type: ignore[misc]
             future.set_exception(LinkError(self.ended.result()))
         else:
             self._pending[action.id] = Pending(name, self._loop.time() + ACTION_TIME, self._beats, future, on_reply)
-            self.transport.write(str(action).encode())
+            if not self.transport.is_closing():  # We hear of that next, and uvloop would raise here.
+                self.transport.write(str(action).encode())
         return future
 
     @property

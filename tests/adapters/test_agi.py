@@ -8,7 +8,7 @@ import pytest
 from agi import server, session
 from agi.server import listen
 from agi.session import command
-from asterisk_conf.channel import ClaimReader, Target
+from asterisk_conf.channel import ClaimReader, Step, Target
 from asterisk_conf.hooks import Hooks
 from callwheel.lab.processes import until
 from engine.claims import OfferId, Ticket
@@ -68,6 +68,17 @@ async def desk():
     desk.address = listener.sockets[0].getsockname()
     yield desk
     listener.close()
+
+
+async def test_an_answer_that_has_gone_out_is_not_followed_by_another(desk):
+    request, reader, writer = await desk.request()
+    request.ring(RING, Target("PJSIP/101"), Hooks())
+    request.send_to(Step.ASK)
+    request.speaker.music("")
+    assert (await reader.read()).count(b"\n") == 1
+    writer.write(b"200 result=1\n")
+    await until(lambda: request.closed, "the request to end")
+    assert (desk.acknowledged, desk.dropped) == ([request], [])
 
 
 async def test_an_answer_is_one_command_and_stands_once_acknowledged(desk):

@@ -77,8 +77,8 @@ class Storm:
             self.check_overlaps()
         if self.tally["hunted"] > 0.8 * self.calls:
             raise Problem("the plain hunt took nearly every call, so the router was hardly tried")
-        if "Traceback" in self.lab.router.log.read_text():
-            raise Problem(f"the router raised an exception: see {self.lab.router.log}")
+        if raised := [line for line in self.lab.router.log.read_text().splitlines() if "Traceback" in line]:
+            raise Problem(f"the router raised an exception, in {self.lab.router.log}: {raised[0]}")
         return self
 
     def watch(self, line):

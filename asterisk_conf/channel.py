@@ -23,6 +23,7 @@ CONTEXT = "callwheel"
 DIRECTORY_CONTEXT = "callwheel-directory"
 CALLBACK_CONTEXT = "callwheel-callback"
 MENU_CONTEXT = "callwheel-menu"
+SPY_CONTEXT = "callwheel-spy"
 LEG_CONTEXT = "callwheel-leg"
 LEG_PREFIX = "to-"
 REACHED = "reached"
@@ -162,6 +163,10 @@ def count(text: str) -> int:
     if not 0 <= int(text) < 1 << 30:
         raise ValueError(f"{text} is no count")
     return int(text)
+
+
+def write_skills(skills: Skills) -> str:
+    return "+".join(f"{skill}:{level}" for skill, level in skills)
 
 
 def read_skills(text: str) -> Skills:

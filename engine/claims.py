@@ -1,5 +1,6 @@
 """What a call says of itself, and the names of its offers."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +30,13 @@ class Origin:
     priority: int | None = None
     skills: Skills = ()
     label: str = ""
+    named: str | None = None
+    """The agent whom a look-up wants rung first."""
+    amended: bool = False
+    """Whether a look-up or a person has changed this from what the call's channel says."""
+
+    def is_from(self, spellings: Container[str | None]) -> bool:
+        return self.identity in spellings or self.caller in spellings
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from engine.claims import OfferId, Origin, Ticket
 from engine.reasons import Reason
-from engine.words import Outcome, Rest, Result
+from engine.words import AgentState, Outcome, Rest, Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,9 @@ class CallRecord(NamedTuple):
     arrived_at: float
     rings: int = 0
     first_position: int = 0
+    service_level: float = 0
+    """The wait within which its flow meant to answer it."""
+    callback: bool = False
     last_position: int | None = None
     key: str | None = None
     agent: str | None = None
@@ -82,6 +85,20 @@ class SwitchRecord(NamedTuple):
     reason: str = ""
     until: float | None = None
     """When they turn ON again by themselves."""
+
+
+class StateRecord(NamedTuple):
+    at: float
+    agent: str
+    state: AgentState
+    reason: str = ""
+
+
+class ContactRecord(NamedTuple):
+    """An agent called this number, and was answered."""
+
+    identity: str
+    at: float
 
 
 class MembershipRecord(NamedTuple):
@@ -162,5 +179,7 @@ Record = (
     | MembershipRecord
     | LoginRecord
     | OverrideRecord
+    | StateRecord
+    | ContactRecord
 )
 Command = Answer | Record | Entered

@@ -2,12 +2,9 @@
 
 from typing import assert_never
 
-from engine import events, sticking, waiting, workload
+from engine import events, moving, sticking, waiting, workload
 from engine.claims import Claim, OfferId
-from engine.commands import (
-    Command,
-    SwitchRecord,
-)
+from engine.commands import Command
 from engine.decisions import apply_decision
 from engine.dispatch import Dispatcher
 from engine.floor import Floor
@@ -79,8 +76,9 @@ class Engine:
             case events.KeyChosen(name, key, result):
                 if call := floor.calls.get(name):
                     self._key_chosen(call, key, result)
-            case events.Switched(name, on, reason):
-                floor.switch(SwitchRecord(name, on, reason))
+            case events.CallMoved(name, flow, agent):
+                if (call := floor.calls.get(name)) and call.state is CallState.WAITING:
+                    moving.move(floor, self._routing, call, flow, agent)
             case events.Decided(decision):
                 apply_decision(floor, decision)
             case events.AgentCalled(name, number):

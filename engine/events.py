@@ -88,15 +88,17 @@ class DeviceChanged:
 
 
 @dataclass(frozen=True, slots=True)
-class Switched:
-    agent: str
-    on: bool
-    reason: str = ""
+class CallMoved:
+    """By a person, while it waits: to another flow, to a free agent, or with neither to the front of its line."""
+
+    call: str
+    flow: str | None = None
+    agent: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Decided:
-    """By a person, in the form in which it has been stored."""
+    """By a person."""
 
     decision: Decision
 
@@ -144,7 +146,7 @@ Event = (
     | OfferEnded
     | Surveyed
     | DeviceChanged
-    | Switched
+    | CallMoved
     | Decided
     | AgentCalled
     | CallHandedOver

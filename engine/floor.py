@@ -51,6 +51,9 @@ class Floor:
         self.devices: dict[Device, DeviceState] = {}
         self.watchers: defaultdict[Device, list[Agent]] = defaultdict(list)
 
+        self.touched: dict[Agent, None] = {}
+        """Those whose state may have changed since `Presence` last looked."""
+
         # Left for the dispatcher, which empties them before the engine returns.
         self.stirred: dict[Pool | Agent, None] = {}
         """Pools and agents that may now be both free and waited for."""
@@ -127,6 +130,7 @@ class Floor:
     def refresh(self, agent: Agent) -> None:
         """Work out whether the agent is free, after anything about them has changed."""
         plan = agent.plan
+        self.touched[agent] = None
         present = agent.listed and plan.id not in self.off and agent.phone is not DeviceState.UNREACHABLE
         free = (
             present

@@ -53,7 +53,7 @@ class Ledger:
         elif call.state is not CallState.WAITING and call.talk is None:
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
                 call.arrived = min(call.arrived, floor.now - claim.age)
-            if not call.ticketed and not call.handed_over:  # The store does not keep what the dialplan asked for.
+            if not call.ticketed and not call.origin.amended:
                 call.origin = claim.origin
             call.flow.unanswered.leave(call.turn)
             call.take_turn()
@@ -67,7 +67,7 @@ class Ledger:
 
     def hand_over(self, call: Call, earlier: Origin) -> None:
         caller = {name: getattr(earlier, name) for name in ("identity", "caller", "caller_name", "linkedid")}
-        call.origin, call.handed_over = replace(call.origin, **caller), True
+        call.origin = replace(call.origin, **caller, amended=True)
         self._floor.out.append(call.record)
 
     def let_in(self, call: Call) -> None:
@@ -87,7 +87,7 @@ class Ledger:
         del self._floor.calls[call.id]
         record = call.record._replace(key=call.key if result in (Result.KEY, Result.CALLBACK) else None)
         if talk := call.talk:
-            record = record._replace(agent=talk.id.agent, answered_at=talk.answered_at)
+            record = record._replace(agent=talk.id.agent, group=talk.group or call.group, answered_at=talk.answered_at)
         else:
             answered_at = self._floor.now if result is Result.ANSWERED else None
             record = record._replace(last_position=call.position, answered_at=answered_at)
@@ -131,6 +131,7 @@ class Ledger:
             return
         call.talk, offer.dialled, offer.answered_at = offer, True, now
         flow.unanswered.leave(call.turn)
+        self._floor.touched[offer.agent] = None
         if call.waited and not call.callback:
             pace = (now - call.arrived) / call.first_position
             flow.pace = pace if flow.pace is None else flow.pace + PACE_WEIGHT * (pace - flow.pace)

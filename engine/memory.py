@@ -34,10 +34,9 @@ class Memory:
         return kept[1] if kept and kept[0] == hour else {}
 
     def sticky_agent(self, flow: FlowPlan, caller: str | None, now: float) -> str | None:
-        """A flow that joins a pool still has the pairs that it had before."""
         if not flow.sticky or not caller:
             return None
-        record = self._sticky[flow.sticky_book].get(caller) or self._sticky[flow.id].get(caller)
+        record = next(filter(None, (self._sticky[book].get(caller) for book in flow.sticky_books)), None)
         return record.agent if record and now - record.talked_at <= flow.sticky else None
 
     def pairs(self, books: Container[str] | None, caller: str | None) -> list[StickyRecord]:
@@ -50,9 +49,7 @@ class Memory:
         self._sticky[record.flow].pop(record.caller, None)
 
     def expire(self, plan: Plan, now: float) -> Iterator[StickyExpired]:
-        lifetimes = dict(
-            sorted((book, one.sticky) for one in plan.flows.values() for book in (one.id, one.sticky_book))
-        )
+        lifetimes = dict(sorted((book, one.sticky) for one in plan.flows.values() for book in one.sticky_books))
         for flow, callers in self._sticky.items():
             lifetime = lifetimes.get(flow) or KEPT_WHILE_NOT_STICKY
             while callers and now - next(iter(callers.values())).talked_at > lifetime:

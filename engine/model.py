@@ -6,7 +6,7 @@ from bisect import bisect_left, insort
 from dataclasses import dataclass, field
 
 from engine.claims import OfferId, Origin, Ticket
-from engine.commands import CallRecord, OfferRecord, TallyRecord
+from engine.commands import CallRecord, OfferRecord, StateRecord, TallyRecord
 from engine.plan import NEVER, AgentPlan, Device, FlowPlan, GroupPlan, Skills, StakePlan
 from engine.reasons import Reason
 from engine.strategies import Memo, Strategy
@@ -52,6 +52,8 @@ class Agent:
     """With the agent's position in that group's list."""
     line: Line = field(default_factory=Line)
     """Those who wait for this agent alone."""
+    shown: StateRecord | None = None
+    """Their state as it was last reported."""
 
 
 @dataclass(eq=False, slots=True)
@@ -151,8 +153,6 @@ class Call:
     """The key by which the caller wants to leave."""
     left: Result | None = None
     """The caller has gone; the call ends so, unless an offer turns out to have been answered."""
-    handed_over: bool = False
-    """Its caller is that of an earlier call, whatever its channel says."""
     ticketed: bool = False
     """Whether the engine knows at least as much as the call's ticket."""
 
@@ -187,8 +187,9 @@ class Call:
 
     @property
     def record(self) -> CallRecord:
-        flow = self.flow.plan.id
-        return CallRecord(self.id, self.origin, flow, self.group, self.arrived, self.rings, self.first_position)
+        flow = self.flow.plan
+        progress = self.group, self.arrived, self.rings, self.first_position
+        return CallRecord(self.id, self.origin, flow.id, *progress, flow.service_level, self.callback)
 
     def note_rung(self, agent: str) -> None:
         self.rung.pop(agent, None)

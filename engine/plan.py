@@ -112,11 +112,17 @@ class FlowPlan:
     hours: str | None = None
     sticky_pool: str | None = None
     sticky_outgoing: bool = False
+    service_level: float = 20
 
     @property
     def sticky_book(self) -> str:
         """What its sticky callers are kept under."""
         return f"pool:{self.sticky_pool}" if self.sticky_pool else self.id
+
+    @property
+    def sticky_books(self) -> tuple[str, str]:
+        """Where they are looked for: a flow that joins a pool still has the pairs that it had before."""
+        return self.sticky_book, self.id
 
     def priority_of(self, caller: str | None, asked_for: int | None) -> int:
         return self.priority_callers.get(caller or "", self.priority) if asked_for is None else asked_for
@@ -146,6 +152,13 @@ class Plan:
     """Sorted. They do not overlap."""
     schedules: Mapping[str, Schedule] = field(default_factory=dict)
     desks: Mapping[str, tuple[Device, ...]] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Of single numbers."""
+
+    def label_of(self, number: str) -> str:
+        if number in self.labels:
+            return self.labels[number]
+        return found.label if (found := self.range_of(number)) else ""
 
     def range_of(self, number: str) -> Range | None:
         before = bisect_right(self.ranges, (len(number), number), key=lambda one: (one.length, one.first))

@@ -23,6 +23,8 @@ class Rule(Enum):
     TIER = "tier {} has joined"
     SKILLED = "the call asks for {}"
     STICKY = "{} talked to this caller last"
+    NAMED = "the look-up named {}"
+    GIVEN = "a person gave the call to {}"
     AGAIN = "every free agent has been rung, {} longest ago"
     FIRST_IN_LINE = "the call was first in line"
     UNSEEN = "{} was rung without this router's say"

@@ -53,6 +53,7 @@ def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
         ticket = Ticket(was.flow or "", was.group, was.arrived_at, Stage.NEW, counted, (), was.first_position)
         if call := ledger.take_up(Claim(was.id, was.origin, ticket=ticket)):
             call.rings, call.ticketed, call.heard_at = was.rings, False, was.arrived_at
+            call.callback = was.callback
         else:
             orphans.append(was._replace(ended_at=floor.now, result=Result.LOST, reason=because(Rule.VANISHED)))
     for made in saved.offers:

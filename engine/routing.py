@@ -61,13 +61,13 @@ class Routing:
 
     def sticky_agent(self, call: Call) -> Agent | None:
         floor = self._floor
-        name = floor.memory.sticky_agent(call.flow.plan, call.origin.identity, floor.now)
+        name = call.origin.named or floor.memory.sticky_agent(call.flow.plan, call.origin.identity, floor.now)
         agent = floor.agents.get(name) if name else None
         fit = (
             agent
             and agent.listed
-            and agent.plan.sticky
-            and self._stake_with(call, agent)
+            and (agent.plan.sticky or call.origin.named)
+            and self.stake_with(call, agent)
             and agent.plan.has(reach.needs(call, floor.now))
         )
         return agent if fit else None
@@ -145,15 +145,16 @@ class Routing:
             return because(Rule.OWN_GROUP, call.group)
         return why_preferred(call.flow.plan, self._floor.counts(call.flow), stake.plan.group)
 
-    def _stake_with(self, call: Call, agent: Agent) -> Stake | None:
+    def stake_with(self, call: Call, agent: Agent) -> Stake | None:
         stakes = (stake for stake in call.flow.stakes if stake.plan.group in agent.groups)
         return next((stake for stake in stakes if self._floor.may_take(stake.group, call)), None)
 
     def _offer_sticky(self, call: Call, agent: Agent, reason: Reason = ()) -> None:
-        stake = self._stake_with(call, agent)
+        stake = self.stake_with(call, agent)
         assert stake, "only an agent of one of the flow's groups is sticky"
         call.stage = Stage.STICKY
-        self._offer(call, stake, [agent], reason + because(Rule.STICKY, agent.plan.id))
+        rule = Rule.NAMED if call.origin.named else Rule.STICKY
+        self.offer(call, stake, [agent], reason + because(rule, agent.plan.id))
 
     def _offer_untried(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
         for stake in stakes:
@@ -187,14 +188,14 @@ class Routing:
         floor = self._floor
         call.stage = Stage.ADMITTED
         agents = [floor.agents[one] for one in pool.strategy.engage(name)]
-        self._offer(call, stake, agents, reason)
+        self.offer(call, stake, agents, reason)
         if pool.strategy.moves_mark:
             floor.remember(MarkRecord(call.flow.plan.id, pool.name, agents[0].plan.number, name))
         for agent in agents:
             if agent.free:  # With capacity to spare, they must make way for the others.
                 floor.retally(agent, agent.tally._replace(last_at=floor.now))
 
-    def _offer(self, call: Call, stake: Stake, agents: list[Agent], reason: Reason) -> None:
+    def offer(self, call: Call, stake: Stake, agents: list[Agent], reason: Reason) -> None:
         offers = [OfferId(call.id, call.rings + 1, agent.plan.id) for agent in agents]
         for offer in offers:
             self._ledger.begin_offer(call, offer, stake.plan.group, reason)

@@ -28,6 +28,8 @@ class Asking(NamedTuple):
 class Strategy(ABC):
     rule: ClassVar[Rule]
     moves_mark: ClassVar[bool] = False
+    foreseeable: ClassVar[bool] = True
+    """Whether the pick is the same whichever call asks."""
 
     def __init__(self, group: GroupPlan, memo: Memo) -> None:
         self.group = group
@@ -111,6 +113,7 @@ class Random(InOrder):
     """The dice are the call's id, so that a replay throws the same."""
 
     rule = Rule.BY_LOT
+    foreseeable = False
 
     def start(self, asking: Asking) -> int:
         return crc32(asking.call.encode()) % len(self.free)

@@ -24,6 +24,21 @@ class Rest(StrEnum):
     COOLDOWN = "cooldown"
 
 
+class AgentState(StrEnum):
+    FREE = "free"
+    RINGING = "ringing"
+    TALKING = "talking"
+    BUSY = "busy"
+    """On a call that we did not route."""
+    WRAPUP = "wrapup"
+    COOLDOWN = "cooldown"
+    UNREACHABLE = "unreachable"
+    OFF = "off"
+    LOGGED_OUT = "logged_out"
+    REMOVED = "removed"
+    """From the file."""
+
+
 class CallState(Enum):
     AWAY = auto()
     WAITING = auto()

@@ -4,34 +4,37 @@ import fcntl
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Executable, bindparam, create_engine, event, inspect, select
+from sqlalchemy import URL, Connection, Executable, bindparam, create_engine, event, inspect
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 
 from callwheel.files import give_to_owner_of
-from callwheel.problem import Problem
-from callwheel.store.rows import TABLES, Contents, Storable, read_saved, row_of
-from callwheel.store.tables import callbacks, calls, offers
-from engine.commands import StickyExpired
+from callwheel.history import summing
+from callwheel.problem import Unavailable
+from callwheel.store.rows import DELETIONS, TABLES, Contents, Storable, read_saved, row_of
 
 LOCK_WAIT = 2.0
 
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
 
-class StoreError(Problem):
+
+class StoreError(Unavailable):
     pass
 
 
 def _statement(kind: type) -> Executable:
-    table, _ = TABLES[kind]
-    if kind is StickyExpired:
+    table = TABLES[kind]
+    if kind in DELETIONS:
         return table.delete().where(*(column == bindparam(column.name) for column in table.primary_key))
     new = insert(table)
     changes = {column.name: column for column in new.excluded if column.name not in table.primary_key.columns}
@@ -113,14 +116,21 @@ class Database:
         with self._transaction("written") as connection:
             for kind, rows in batches.items():
                 connection.execute(STATEMENTS[kind], rows)
+            summing.outdate(connection, {TABLES[kind]: rows for kind, rows in batches.items()})
 
-    def prune(self, before: float, most: int) -> bool:
-        """Delete calls that ended before then. Returns whether there may be more."""
-        old = select(calls.c.id).where(calls.c.ended_at < before).order_by(calls.c.ended_at, calls.c.id).limit(most)
-        with self._transaction("pruned") as connection:
-            connection.execute(callbacks.delete().where(callbacks.c.ended_at < before))
-            connection.execute(offers.delete().where(offers.c.call.in_(old)))
-            return connection.execute(calls.delete().where(calls.c.id.in_(old))).rowcount == most
+    def change(
+        self,
+        how: Callable[Concatenate[Connection, Arguments], Value],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Value:
+        with self._transaction("changed") as connection:
+            return how(connection, *args, **kwargs)
+
+    def shred(self) -> None:
+        """Empty the write-ahead log, which still holds what has been deleted."""
+        with self._engine.raw_connection() as raw, suppress(sqlite3.Error):
+            raw.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._engine.dispose()
@@ -130,3 +140,4 @@ class Database:
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")  # An erased caller must not linger in a free page.

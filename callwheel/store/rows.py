@@ -1,15 +1,17 @@
 """Records as rows, and back."""
 
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, Table, select
 
+from asterisk_conf.channel import read_skills, write_skills
 from callwheel.store import tables
 from engine.claims import OfferId, Origin
 from engine.commands import (
     CallRecord,
+    ContactRecord,
     CountRecord,
     LoginRecord,
     MarkRecord,
@@ -18,6 +20,7 @@ from engine.commands import (
     OverrideRecord,
     Record,
     RestRecord,
+    StateRecord,
     StickyExpired,
     StickyRecord,
     SwitchRecord,
@@ -26,6 +29,9 @@ from engine.commands import (
 from engine.reasons import Rule, because, in_words
 from engine.restoring import Saved
 from engine.words import Rest
+
+CAP_PERIOD = 3600
+"""Over which callbacks are counted against their caps."""
 
 
 class CallbackRecord(NamedTuple):
@@ -59,13 +65,42 @@ class PinRecord(NamedTuple):
     locked_until: float = 0
 
 
-class SupervisionRecord(NamedTuple):
+class UserRecord(NamedTuple):
+    name: str
+    hash: str
+    """Empty for one who has only tokens."""
+    role: str
+    groups: str
+    """With spaces between them."""
+    agent: str | None
+
+
+class UserRemoved(NamedTuple):
+    name: str
+
+
+class TokenRecord(NamedTuple):
     id: str
+    hash: str
+    user: str
+    label: str
+    is_session: bool
+    made_at: float
+    expires_at: float | None
+
+
+class TokenRevoked(NamedTuple):
+    id: str
+
+
+class AuditRecord(NamedTuple):
     at: float
-    supervisor: str
-    agent: str
-    call: str
-    mode: str
+    id: str
+    who: str
+    source: str
+    action: str
+    details: str
+    """JSON."""
 
 
 class Contents(NamedTuple):
@@ -76,48 +111,70 @@ class Contents(NamedTuple):
     pins: list[PinRecord]
     agents: set[str]
     """Those who have ever been in the file."""
+    users: list[UserRecord]
+    tokens: list[TokenRecord]
 
 
-Storable = Record | ConfirmationRecord | CallbackRecord | PinRecord | SupervisionRecord
+Storable = (
+    Record
+    | ConfirmationRecord
+    | CallbackRecord
+    | PinRecord
+    | UserRecord
+    | UserRemoved
+    | TokenRecord
+    | TokenRevoked
+    | AuditRecord
+)
 
-PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired
+PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired | StateRecord | ContactRecord
+DELETIONS = StickyExpired, UserRemoved, TokenRevoked
 
-TABLES: dict[type, tuple[Table, int]] = {
-    SwitchRecord: (tables.switches, 1),
-    ConfirmationRecord: (tables.confirmations, 2),
-    CallbackRecord: (tables.callbacks, 1),
-    TallyRecord: (tables.tallies, 1),
-    PinRecord: (tables.pins, 1),
-    SupervisionRecord: (tables.supervisions, 1),
-    LoginRecord: (tables.logins, 1),
-    MembershipRecord: (tables.memberships, 2),
-    OverrideRecord: (tables.overrides, 1),
-    RestRecord: (tables.rests, 1),
-    MarkRecord: (tables.marks, 2),
-    CountRecord: (tables.counts, 2),
-    StickyRecord: (tables.sticky, 2),
-    StickyExpired: (tables.sticky, 2),
-    CallRecord: (tables.calls, 1),
-    OfferRecord: (tables.offers, 1),
+TABLES: dict[type, Table] = {
+    SwitchRecord: tables.switches,
+    ConfirmationRecord: tables.confirmations,
+    CallbackRecord: tables.callbacks,
+    TallyRecord: tables.tallies,
+    PinRecord: tables.pins,
+    LoginRecord: tables.logins,
+    MembershipRecord: tables.memberships,
+    OverrideRecord: tables.overrides,
+    RestRecord: tables.rests,
+    MarkRecord: tables.marks,
+    CountRecord: tables.counts,
+    StickyRecord: tables.sticky,
+    StickyExpired: tables.sticky,
+    CallRecord: tables.calls,
+    OfferRecord: tables.offers,
+    StateRecord: tables.states,
+    ContactRecord: tables.contacts,
+    UserRecord: tables.users,
+    UserRemoved: tables.users,
+    TokenRecord: tables.tokens,
+    TokenRevoked: tables.tokens,
+    AuditRecord: tables.audit,
 }
-"""Each kind of record's table, and how many of its first fields say which row it is."""
 
-ORIGIN = [field.name for field in fields(Origin) if field.name in tables.calls.c]
+KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} | {OfferRecord: 1}
+"""How many of a record's first fields say which row it is."""
+
+ORIGIN = [field.name for field in fields(Origin)]
 
 Key = tuple[object, ...]
 
 
 def key_of(record: Storable) -> Key:
     """A later record with the same key replaces an earlier one."""
-    table, length = TABLES[type(record)]
-    return table, *record[:length]
+    kind = type(record)
+    return TABLES[kind].name, record[: KEY_LENGTHS[kind]]
 
 
 def row_of(record: Storable) -> dict[str, Any]:
     row = record._asdict()
     if isinstance(record, CallRecord):
         del row["origin"]
-        row |= {name: getattr(record.origin, name) for name in ORIGIN} | {"reason": in_words(record.reason)}
+        row |= {name: getattr(record.origin, name) for name in ORIGIN}
+        row |= {"reason": in_words(record.reason), "skills": write_skills(record.origin.skills)}
     elif isinstance(record, OfferRecord):
         del row["leg"]
         row |= row.pop("id")._asdict() | {"reason": in_words(record.reason)}
@@ -149,18 +206,17 @@ def read_saved(connection: Connection) -> Contents:
         offers=list(map(_open_offer, rows(tables.offers))),
     )
     ended_at = tables.callbacks.c.ended_at
-    lately = select(tables.callbacks).where(ended_at.is_(None) | (ended_at > time.time() - 3600))
+    lately = select(tables.callbacks).where(ended_at.is_(None) | (ended_at > time.time() - CAP_PERIOD))
     callbacks = [CallbackRecord(**row) for row in connection.execute(lately.order_by("requested_at")).mappings()]
     confirmations = [ConfirmationRecord(**row) for row in rows(tables.confirmations)]
     pins = [PinRecord(**row) for row in rows(tables.pins)]
-    return Contents(saved, confirmations, callbacks, pins, {row["agent"] for row in switches})
+    accounts = [UserRecord(**row) for row in rows(tables.users)], [TokenRecord(**row) for row in rows(tables.tokens)]
+    return Contents(saved, confirmations, callbacks, pins, {row["agent"] for row in switches}, *accounts)
 
 
 def _open_call(row: RowMapping) -> CallRecord:
-    origin = Origin(**{name: row[name] for name in ORIGIN})
-    return CallRecord(
-        row["id"], origin, row["flow"], row["group"], row["arrived_at"], row["rings"], row["first_position"]
-    )
+    origin = replace(Origin(**{name: row[name] for name in ORIGIN}), skills=read_skills(row["skills"]))
+    return CallRecord(row["id"], origin, *(row[name] for name in CallRecord._fields[2:9]))
 
 
 def _open_offer(row: RowMapping) -> OfferRecord:

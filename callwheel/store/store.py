@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
+from typing import TypeVar
 
 import structlog
 
@@ -18,9 +19,10 @@ GATHER = 0.04
 """Seconds for which records are gathered into one transaction."""
 RETRY_AFTER = 1.0
 BATCH = 1000
-MAX_UNWRITTEN = 50_000
+MAX_UNWRITTEN = 150_000
 """Of the records that come with each call. The others are bounded by the file's size, and are never dropped."""
-PRUNE_EVERY = 600.0
+
+Value = TypeVar("Value")
 
 
 class Store:
@@ -98,12 +100,11 @@ class Store:
             if self._state or self._history:
                 self._wanted.set()
 
-    async def prune(self, horizon: Callable[[], float]) -> None:
-        """Delete the calls that ended before the horizon, a few at a time."""
-        while True:
-            with suppress(StoreError):
-                more = horizon() > 0
-                while more:
-                    async with self._turn:
-                        more = await asyncio.to_thread(self._database.prune, horizon(), BATCH)
-            await asyncio.sleep(PRUNE_EVERY)
+    async def change(self, how: Callable[..., Value], *arguments: object) -> Value:
+        """Run `how(connection, *arguments)` in a transaction of its own, between those of the records."""
+        async with self._turn:
+            return await asyncio.to_thread(self._database.change, how, *arguments)
+
+    async def shred(self) -> None:
+        async with self._turn:
+            await asyncio.to_thread(self._database.shred)

@@ -1,12 +1,19 @@
 """The tables as the newest migration leaves them. Times are seconds since the epoch."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text, text
 
 metadata = MetaData()
+OPEN = text("ended_at IS NULL")
 
 
 def key(name: str) -> Column[str]:
     return Column(name, Text, primary_key=True)
+
+
+def required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
 
 
 switches = Table(
@@ -40,33 +47,45 @@ overrides = Table(
     Column("until", Double),
 )
 
-supervisions = Table(
-    "supervisions",
+users = Table("users", metadata, key("name"), *required(Text, "hash", "role", "groups"), Column("agent", Text))
+
+tokens = Table(
+    "tokens",
     metadata,
     key("id"),
-    Column("at", Double, nullable=False),
-    *(Column(name, Text, nullable=False) for name in ("supervisor", "agent", "call", "mode")),
+    *required(Text, "hash", "user", "label"),
+    *required(Boolean, "is_session"),
+    *required(Double, "made_at"),
+    Column("expires_at", Double),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("at", Double, primary_key=True),
+    key("id"),
+    *required(Text, "who", "source", "action", "details"),
 )
 
 tallies = Table(
     "tallies",
     metadata,
     key("agent"),
-    *(Column(name, Integer, nullable=False) for name in ("day", "calls", "misses")),
-    *(Column(name, Double, nullable=False) for name in ("talk", "last_at")),
+    *required(Integer, "day", "calls", "misses"),
+    *required(Double, "talk", "last_at"),
 )
 
 callbacks = Table(
     "callbacks",
     metadata,
     key("id"),
-    *(Column(name, Text, nullable=False) for name in ("flow", "number", "caller", "ticket")),
-    *(Column(name, Double, nullable=False) for name in ("requested_at", "due_at")),
+    *required(Text, "flow", "number", "caller", "ticket"),
+    *required(Double, "requested_at", "due_at"),
     Column("attempts", Integer, nullable=False),
     Column("ended_at", Double),
     Column("outcome", Text),
-    Column("priority", Integer, nullable=False, server_default="0"),
-    Column("skills", Text, nullable=False, server_default=""),
+    Column("priority", Integer, nullable=False),
+    Column("skills", Text, nullable=False),
 )
 
 confirmations = Table(
@@ -133,7 +152,15 @@ calls = Table(
     Column("ended_at", Double),
     Column("result", Text),
     Column("reason", Text, nullable=False),
-    Index("calls_by_end", "ended_at"),
+    *required(Double, "service_level"),
+    *required(Boolean, "callback", "amended"),
+    Column("priority", Integer),
+    *required(Text, "skills"),
+    Column("named", Text),
+    Index("calls_by_arrival", "arrived_at"),
+    Index("calls_by_caller", "identity", "arrived_at"),
+    Index("calls_by_agent", "agent", "arrived_at"),
+    Index("calls_open", "id", sqlite_where=OPEN, postgresql_where=OPEN),
 )
 
 offers = Table(
@@ -149,5 +176,46 @@ offers = Table(
     Column("outcome", Text),
     Column("ending", Text),
     Column("reason", Text, nullable=False),
-    Index("offers_by_end", "ended_at"),
+    Index("offers_by_time", "offered_at"),
+    Index("offers_open", "call", sqlite_where=OPEN, postgresql_where=OPEN),
+    sqlite_with_rowid=False,
+)
+
+states = Table(
+    "states",
+    metadata,
+    Column("at", Double, primary_key=True),
+    key("agent"),
+    *required(Text, "state", "reason"),
+    sqlite_with_rowid=False,
+)
+"""Each change of an agent's state; and everybody's state as each hour begins."""
+
+contacts = Table("contacts", metadata, key("identity"), *required(Double, "at"))
+
+# Sums by the hour, which `callwheel.history.figures` defines. They can always be made again from the tables above.
+
+summed = Table(
+    "summed", metadata, Column("id", Integer, primary_key=True, autoincrement=False), *required(Double, "through")
+)
+"""One row. The sums of the hours before `through` are up to date."""
+
+
+def sums(name: str, keys: tuple[str, ...], counts: tuple[str, ...], times: tuple[str, ...]) -> Table:
+    columns = *map(key, keys), *required(Integer, *counts), *required(Double, *times)
+    return Table(name, metadata, Column("hour", Double, primary_key=True), *columns, sqlite_with_rowid=False)
+
+
+call_hours = sums(
+    "call_hours",
+    ("flow", "number", "group"),
+    ("offered", "answered", "abandoned", "closed", "in_time", "missed"),
+    ("wait", "longest_wait", "talk"),
+)
+ring_hours = sums("ring_hours", ("agent", "group"), ("offered", "answered", "missed"), ("talk",))
+state_hours = sums(
+    "state_hours",
+    ("agent",),
+    (),
+    ("free", "ringing", "talking", "busy", "wrapup", "cooldown", "unreachable", "off", "logged_out"),
 )

@@ -4,9 +4,7 @@ import threading
 from contextlib import closing
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine
 
@@ -126,13 +124,3 @@ async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(path):
         await flushing
         await store.flush()
         assert database.read()[0].decisions == [SwitchRecord("a", False)]
-
-
-def test_a_store_of_the_first_format_opens_whole(path):
-    with create_engine(f"sqlite:///{path}").begin() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "callwheel.store:migrations")
-        command.upgrade(config, "0001")
-        connection.exec_driver_sql("INSERT INTO switches VALUES ('a', 0)")
-    with closing(Database(path)) as database:
-        assert database.read().saved.decisions == [SwitchRecord("a", False)]

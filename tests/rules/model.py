@@ -69,7 +69,7 @@ class Model:
             and caller.group in self.groups_of(caller)
             and not caller.rung
             and self.now < caller.arrived + caller.flow.overflow_after
-            and any(map(self.present, self.members(caller.group)))
+            and any(self.present(one) and self.skilled(one, caller) for one in self.members(caller.group))
         )
         return [caller.group] if bound else self.groups_of(caller)
 

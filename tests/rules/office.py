@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from engine import events
 from engine.claims import Claim, Origin
-from engine.commands import CallRecord, Finish, Hold, Ring
+from engine.commands import CallRecord, Finish, Hold, Ring, SwitchRecord
 from engine.core import Engine
 from engine.distribution import split_places
 from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan, Plan, StakePlan
@@ -143,11 +143,11 @@ class Office:
 
     def on(self, *names):
         for name in names:
-            self.tell(events.Switched(name, True))
+            self.tell(events.Decided(SwitchRecord(name, True)))
 
     def off(self, *names):
         for name in names:
-            self.tell(events.Switched(name, False))
+            self.tell(events.Decided(SwitchRecord(name, False)))
 
     def reload(self, plan):
         self.tell(events.Replanned(plan))

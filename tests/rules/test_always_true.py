@@ -9,7 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from engine import events
 from engine.claims import Claim, Origin
-from engine.commands import CallRecord, Finish, Hold, Ring
+from engine.commands import CallRecord, Finish, Hold, Ring, SwitchRecord
 from engine.core import Engine
 from engine.plan import NEVER, Device, GroupPlan, MemberPlan, Plan
 from engine.reasons import Rule
@@ -270,7 +270,7 @@ class CallCentre(RuleBasedStateMachine):
     @rule(name=some(AGENTS), on=st.booleans())
     def agent_switches(self, name, on):
         (self.model.off.discard if on else self.model.off.add)(name)
-        self.tell(events.Switched(name, on))
+        self.tell(events.Decided(SwitchRecord(name, on)))
 
     @rule(plan=plans())
     def file_is_reloaded(self, plan):

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from engine import events, floor
+from engine.commands import SwitchRecord
 from engine.plan import GroupPlan, MemberPlan
 from engine.words import Outcome
 from tests.rules.office import Office, agent, flow, plan
@@ -170,7 +171,7 @@ def test_missed_rings_in_a_row_pause_the_agent_for_a_while():
 def test_switching_by_hand_cancels_the_automatic_return():
     office = office_with("equal", "a", pause_after=1, pause_for=60)
     office.call().miss().hang_up()
-    office.tell(events.Switched("a", False, "lunch"))
+    office.tell(events.Decided(SwitchRecord("a", False, "lunch")))
     office.wait(3600)
     assert office.free() == ""
 

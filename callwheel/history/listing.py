@@ -1,0 +1,118 @@
+"""Lists from the history, the newest first and a page at a time: calls, callers still owed a talk, and the audit."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Column, Connection, RowMapping, Select, exists, func, select, tuple_
+
+from callwheel.history.lens import Lens
+from callwheel.problem import Missing, Problem
+from callwheel.shapes import AuditEntry, Page, PastCall, PastCallWithRings, Unreached, shown_caller
+from callwheel.store.tables import audit, callbacks, calls, contacts, offers
+from engine.words import Result
+
+Row = TypeVar("Row")
+
+
+def _page(
+    connection: Connection,
+    lens: Lens,
+    query: Select[Any],
+    at: Column[float],
+    after: str | None,
+    limit: int,
+    shape: Callable[[Lens, RowMapping], Row],
+) -> Page[Row]:
+    """A page begins after the last row of the one before, so new rows shift nothing."""
+    name, until = at.table.c.id, lens.until
+    if after:
+        last_at, _, last = after.partition("_")
+        try:
+            until = min(until, float(last_at) + 1)
+        except ValueError:
+            raise Problem("`after` must be the `next` of an earlier page") from None
+        query = query.where(tuple_(at, name) < (float(last_at), last))
+    query = query.where(at >= lens.since, at < until).order_by(at.desc(), name.desc()).limit(limit + 1)
+    rows: Sequence[RowMapping] = connection.execute(query).mappings().all()
+    following = f"{rows[limit - 1][at.name]!r}_{rows[limit - 1]['id']}" if len(rows) > limit else None
+    return {"rows": [shape(lens, row) for row in rows[:limit]], "next": following}
+
+
+def _call(lens: Lens, row: RowMapping) -> PastCall:
+    answered_at, ended_at = row["answered_at"], row["ended_at"]
+    return {
+        "id": row["id"],
+        "arrived_at": lens.local(row["arrived_at"]),
+        **shown_caller(row["identity"], row["caller"], row["caller_name"]),
+        "number": row["number"],
+        "label": row["label"],
+        "flow": row["flow"],
+        "group": row["group"],
+        "agent": row["agent"],
+        "result": row["result"],
+        "wait": round((answered_at or ended_at) - row["arrived_at"], 1),
+        "talk": round(ended_at - (answered_at or ended_at), 1),
+        "rings": row["rings"],
+        "callback": row["callback"],
+        "uniqueid": row["uniqueid"],
+    }
+
+
+def ended_calls(lens: Lens) -> Select[Any]:
+    return select(calls).where(calls.c.result.is_not(None), *lens.conditions(calls.c))
+
+
+def page_of_calls(connection: Connection, lens: Lens, after: str | None, limit: int) -> Page[PastCall]:
+    return _page(connection, lens, ended_calls(lens), calls.c.arrived_at, after, limit, _call)
+
+
+def one_call(connection: Connection, lens: Lens, name: str) -> PastCallWithRings:
+    row = connection.execute(ended_calls(lens).where(calls.c.id == name)).mappings().first()
+    if row is None:
+        raise Missing(f"no call that has ended has the id {name}")
+    rings = connection.execute(select(offers).where(offers.c.call == name).order_by("ring", "agent"))
+    return {
+        **_call(lens, row),
+        "offers": [
+            {"agent": one.agent, "at": lens.local(one.offered_at), "outcome": one.outcome, "why": one.reason}
+            for one in rings
+        ],
+    }
+
+
+def page_of_unreached(connection: Connection, lens: Lens, after: str | None, limit: int) -> Page[Unreached]:
+    """Each caller's latest abandoned call, unless a talk, a callback or an agent's own call has reached them since."""
+    call, other = calls.c, calls.alias().c
+    theirs = other.identity == call.identity, ~other.callback
+    answered, abandoned = other.result == Result.ANSWERED, other.result == Result.ABANDONED
+    tries = select(func.count()).where(*theirs, abandoned, other.arrived_at >= lens.since).scalar_subquery()
+    query = ended_calls(lens).add_columns(tries.label("tries"))
+    query = query.where(
+        call.result == Result.ABANDONED,
+        call.identity.is_not(None),
+        ~call.callback,
+        ~exists().where(*theirs, other.arrived_at > call.arrived_at, answered | abandoned & (other.flow == call.flow)),
+        ~exists().where(contacts.c.identity == call.identity, contacts.c.at > call.arrived_at),
+        ~exists().where(
+            callbacks.c.caller == call.identity, callbacks.c.outcome == "reached", callbacks.c.ended_at > call.ended_at
+        ),
+    )
+
+    def shape(lens: Lens, row: RowMapping) -> Unreached:
+        return {**_call(lens, row), "tries": row["tries"]}
+
+    return _page(connection, lens, query, call.arrived_at, after, limit, shape)
+
+
+def page_of_audit(connection: Connection, lens: Lens, after: str | None, limit: int) -> Page[AuditEntry]:
+    def shape(lens: Lens, row: RowMapping) -> AuditEntry:
+        return {
+            "at": lens.local(row["at"]),
+            "who": row["who"],
+            "source": row["source"],
+            "action": row["action"],
+            "details": json.loads(row["details"]),
+        }
+
+    return _page(connection, lens, select(audit).where(*lens.conditions(audit.c)), audit.c.at, after, limit, shape)

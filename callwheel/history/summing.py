@@ -1,0 +1,54 @@
+"""Keeps each past hour's figures ready, so that a month's report reads sums and not a million calls."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf
+from typing import Any
+
+from sqlalchemy import Connection, FromClause, Table, func, select
+
+from callwheel.history.figures import HOUR, OF_ONE_HOUR, TIMES
+from callwheel.store.tables import summed
+
+
+def _through(connection: Connection, hour: float) -> float:
+    """`hour` is any hour's start. Sums that were made in a time zone whose hours began otherwise are no use."""
+    through: float = connection.scalar(select(summed.c.through)) or 0
+    return 0 if (hour - through) % HOUR else through
+
+
+def _next_with_records(connection: Connection, since: float, hour: float) -> float:
+    times = [table.c[name] for table, name in TIMES.items()]
+    firsts = connection.execute(select(*(select(func.min(at)).where(at >= since).scalar_subquery() for at in times)))
+    first = min((at for at in firsts.one() if at is not None), default=None)
+    return inf if first is None else first - (first - hour) % HOUR
+
+
+def outdate(connection: Connection, written: Mapping[Table, Sequence[Mapping[str, Any]]]) -> None:
+    """A long call, or a record that had to wait for the disk, belongs to an hour that may have been summed."""
+    earliest = min((row[name] for table, name in TIMES.items() for row in written.get(table, ())), default=inf)
+    if earliest < inf and earliest < (through := connection.scalar(select(summed.c.through)) or 0):
+        connection.execute(summed.update().values(through=round(earliest - (earliest - through) % HOUR)))
+
+
+def sum_an_hour(connection: Connection, current: float) -> bool:
+    """The earliest one before `current` that wants it. Returns whether there may be more."""
+    through = _through(connection, current)
+    if through >= current:
+        return False
+    hour = round(min(current, _next_with_records(connection, through, current)))
+    for table, figures in OF_ONE_HOUR.items():
+        connection.execute(table.delete().where(table.c.hour >= through))
+        if hour < current:
+            connection.execute(table.insert().from_select(table.c.keys(), figures(hour, current)))
+    connection.execute(summed.delete())
+    connection.execute(summed.insert().values(id=1, through=min(hour + HOUR, current)))
+    return True
+
+
+def sources(connection: Connection, table: Table, since: float, until: float, now: float) -> Iterator[FromClause]:
+    """What holds the table's figures for these whole hours: the sums, and then each hour that has none yet."""
+    hour = max(since, min(until, _through(connection, since)))
+    yield select(table).where(table.c.hour >= since, table.c.hour < hour).subquery()
+    while (hour := _next_with_records(connection, hour, since)) < until:
+        yield OF_ONE_HOUR[table](round(hour), now).subquery()
+        hour = round(hour) + HOUR

@@ -13,7 +13,7 @@ lab: $(BIN)/callwheel unpacker
 	$(BIN)/callwheel lab --demo --calls 40
 
 test: lint unpacker
-	$(call need,command -v openssl,openssl)
+	$(call need,command -v openssl && command -v chromium,openssl chromium)
 	$(BIN)/pytest -n 3 -q
 
 lint: $(BIN)/pytest

@@ -37,10 +37,12 @@ def talking_agents(rig: Rig, seed: int, shortest: int, longest: int) -> Sipp:
     return Sipp("agent", rig.folder, rig.agents, "-inf", talks)
 
 
-async def hand_off(rig: Rig, router: str, seed: int) -> list[float]:
+async def hand_off(
+    rig: Rig, router: str, seed: int, calls: int = 20, talks: tuple[int, int] = (200, 1200)
+) -> list[float]:
     """From an agent's BYE to the next INVITE to that agent, while callers wait."""
-    calls, agent = 20, talking_agents(rig, seed, 200, 1200)
-    async with phones(rig, router, agent, calls, per_second=20) as caller:
+    agent = talking_agents(rig, seed, *talks)
+    async with phones(rig, router, agent, calls, per_second=40) as caller:
         await until(lambda: caller.finished, "every caller to be served", LONGEST_RUN)
     rings, hang_ups = agent.requests("INVITE"), agent.requests("BYE")
     if len(rings) != calls:

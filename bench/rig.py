@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asterisk_conf.render import render
+from bench.history import call_centre, fill
 from callwheel import control
 from callwheel.config import load
 from callwheel.config.values import Address
@@ -61,6 +62,7 @@ class Rig:
     callers: Address
     console: Console
     file: Path
+    http: Address
 
     async def clear(self) -> None:
         """Hang up whatever is left."""
@@ -73,21 +75,26 @@ class Rig:
 
 
 @asynccontextmanager
-async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
+async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
+    """With `past`, so many calls of a month are in its history, from 500 other agents."""
     layout = Layout.on_loopback()
     host, names = layout.pbx.host, [str(10001 + index) for index in range(agents)]
     phones, callers = Address(host, layout.phones.sip), Address(host, layout.phones.ami)
-    site = {
+    site: dict[str, dict[str, object]] = {
         "listen": {"agi": str(layout.agi), "http": str(layout.http)},
         "pbx": {"main": {"ami": str(layout.pbx.console), "secret": layout.secret}},
         "agents": {name: {"number": name} for name in names},
         "groups": {"team": {"agents": names}},
-        "flows": {"main": {"groups": ["team"], "ring": f"{ring}s"}},
+        "flows": {"main": {"groups": ["team"], "ring": f"{ring}s", "waiting": "unlimited"}},
     }
+    if past:
+        site |= {part: site[part] | entries for part, entries in call_centre(500).items()}
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="callwheel-bench-")))
         file = folder / "callwheel.yaml"
         file.write_text(json.dumps(site))
+        if past:
+            fill(load(file), past, days=30)
         files = asterisk_files("pbx", find("22"), layout) | render(load(file).wiring, {})
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
@@ -110,4 +117,4 @@ async def rig(agents: int, ring: int = 20) -> AsyncIterator[Rig]:
             return bool(status["ready"] and status["groups"][0]["free"] == agents)
 
         await until(all_free, "the router to be ready", 180)
-        yield Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file)
+        yield Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file, layout.http)

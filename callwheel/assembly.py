@@ -1,68 +1,94 @@
 """The router's parts, and how they are joined."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+import asyncio
+from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from callwheel.access.accounts import Accounts
+from callwheel.access.pins import Pins
 from callwheel.callbacks import Callbacks
-from callwheel.changes import Changes
 from callwheel.config.site import Site
+from callwheel.config.tls import context_of
+from callwheel.crm.lookup import Lookup
+from callwheel.crm.webhooks import Webhooks
 from callwheel.desks import log_out_stragglers
+from callwheel.feed import Feed
+from callwheel.history.reading import read
+from callwheel.history.today import Today
+from callwheel.history.upkeep import keep_up
 from callwheel.journal import CallJournal
 from callwheel.lounge import Lounge
-from callwheel.operations import Operations
 from callwheel.pbx import Pbx
-from callwheel.phone_menu import PhoneMenu
-from callwheel.pins import Pins
 from callwheel.queue_log import QueueLog
 from callwheel.router import Router
 from callwheel.store.database import Database
 from callwheel.store.store import Store
 from callwheel.switchboard import Switchboard
+from callwheel.worker import Worker
 from engine.events import TimePassed
+
+Value = TypeVar("Value")
 
 
 class Assembly:
     def __init__(self, path: Path, site: Site, database: Database) -> None:
         contents = database.read()
+        self.path = path
+        self.tls = context_of(*site.tls) if site.tls else None
         store = self.store = Store(database)
-        router = self.router = Router(site, contents.saved)
-        off = router.engine.floor.off
-        switches = Switchboard(off, contents.agents, contents.confirmations, store, router.tell, router.now)
+        router = self.router = Router(site, contents.saved, store.keep)
+        self.floor, self.now = router.engine.floor, router.now
+        switches = Switchboard(self.floor.off, contents.agents, contents.confirmations, store, router.tell, router.now)
         pbx = self.pbx = Pbx(router, switches)
-        self.journal, self.queue_log = CallJournal(), QueueLog(router, pbx.bridge)
-        self._callbacks = Callbacks(router, pbx.bridge, store, contents.callbacks)
-        self._changes, self._pins = Changes(router, pbx, store), Pins(contents.pins, store, router.now)
-        self.operations = Operations(path, router, pbx, store, self._callbacks, self.queue_log)
+        self.callbacks = Callbacks(router, pbx.bridge, store, contents.callbacks)
+        self.accounts = Accounts(contents.users, contents.tokens, store, router.now)
+        self.pins = Pins(contents.pins, store, router.now)
+        self.feed, self.today = Feed(router), Today(router, self.ask_history)
+        self.file_worker, self._history_worker = Worker(), Worker()
+        self._journal, self._queue_log = CallJournal(), QueueLog(router, pbx.bridge)
+        self._webhooks, self._lookup = Webhooks(router), Lookup(router)
+        self.deciding, self.reloading = asyncio.Lock(), asyncio.Lock()
 
-        lounge = Lounge(router, self._callbacks)
-        router.seat, pbx.pressed = lounge.seat, lounge.pressed
-        pbx.menu_wanted = PhoneMenu(router, pbx.bridge, self._changes, self._pins, store).answer
-        router.listeners = [store.keep, pbx.note, self.journal.note, self.queue_log.note]
+        lounge = Lounge(router, self.callbacks)
+        router.seat, pbx.pressed, pbx.consult = lounge.seat, lounge.pressed, self._lookup.consult
+        self.feed.on_event = self._webhooks.send
+        router.listeners += [pbx.note, self._journal.note, self._queue_log.note, self.feed.note]
         router.tell(TimePassed())
         switches.welcome(site.plan.agents, site.new_agents_on)
 
-    def commands(self) -> dict[str, Callable[..., Awaitable[object]]]:
-        admin, changes = self.operations, self._changes
+    @property
+    def site(self) -> Site:
+        return self.router.site
 
-        async def pin(agent: str, pin: str) -> None:
-            await self._pins.set(changes.agent(agent), pin)
+    @property
+    def warnings(self) -> list[str]:
+        troubles = self.store.trouble, self._queue_log.trouble, self._lookup.trouble, *self._webhooks.troubles
+        return list(filter(None, troubles))
 
-        listed: list[Callable[..., Awaitable[object]]] = [
-            *(admin.status, admin.reload, admin.recheck, admin.flush, pin),
-            *(changes.switch, changes.wrapup, changes.login, changes.override),
-            *(changes.stick, changes.unstick, changes.sticky),
-        ]
-        return {command.__name__: command for command in listed}
+    async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
+        return await self._history_worker.run(read, self.site.store, question, *arguments)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
-        router, bridge = self.router, self.pbx.bridge
         return [
             self.store.run(),
-            self.store.prune(lambda: router.now() - router.site.retention),
-            bridge.run(),
+            keep_up(self.router, self.store),
+            self.pbx.bridge.run(),
             self.pbx.publisher.run(),
-            self._callbacks.run(),
-            self.queue_log.run(),
-            log_out_stragglers(router, bridge),
+            self.callbacks.run(),
+            self._queue_log.run(),
+            log_out_stragglers(self.router, self.pbx.bridge),
         ]
+
+    async def say_last_words(self) -> None:
+        """While the jobs still run."""
+        await self._queue_log.flush()
+
+    async def close(self) -> None:
+        self.router.let_go()
+        self._journal.flush()
+        self.file_worker.stop()
+        self._history_worker.stop()
+        await self._lookup.close()
+        await self._webhooks.close()
+        await self.store.close()

@@ -14,12 +14,12 @@ import structlog
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
 from ami_bridge.stand_ins import StandIn, StandIns
-from asterisk_conf.channel import REACHED, write_ticket
+from asterisk_conf.channel import REACHED, write_skills, write_ticket
 from callwheel.callback_numbers import allowed, national
 from callwheel.config import schema
 from callwheel.problem import Problem
 from callwheel.router import Router
-from callwheel.store.rows import CallbackRecord
+from callwheel.store.rows import CAP_PERIOD, CallbackRecord
 from callwheel.store.store import Store
 from engine.model import Call
 from engine.plan import NEVER
@@ -30,7 +30,6 @@ log = structlog.get_logger()
 HANGING_UP = 3.0
 """Time for the caller to hear the goodbye, so that they are not rung while still on the line."""
 LOOK_EVERY = 1.0
-HOUR = 3600
 
 
 class Callbacks:
@@ -40,6 +39,8 @@ class Callbacks:
         self._store = store
         self._requests = {request.id: request for request in saved}
         """Those that are pending, and those of the last hour."""
+        self.turn = asyncio.Lock()
+        """Held by whoever is moving a request on, or cancelling it."""
         self._wanted = asyncio.Event()
         self._wanted.set()
 
@@ -50,7 +51,7 @@ class Callbacks:
     def may_dial(self, flow: str, text: str | None, rules: schema.Callback) -> str | None:
         """The number in E.164, unless it is not of an allowed kind or a cap has been reached."""
         number = allowed(self._router.site.country, text, rules)
-        recent = [one for one in self._requests.values() if one.requested_at > self._router.now() - HOUR]
+        recent = [one for one in self._requests.values() if one.requested_at > self._router.now() - CAP_PERIOD]
         capped = sum(one.caller == number for one in recent) >= rules.per_number or (
             sum(one.flow == flow for one in recent) >= rules.per_flow
         )
@@ -65,8 +66,7 @@ class Callbacks:
             raise Problem("a cap on callbacks was reached meanwhile")
         ticket = replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True)
         request = CallbackRecord(call.id, flow, call.origin.number, number, write_ticket(ticket), now, now + HANGING_UP)
-        skills = "+".join(f"{skill}:{level}" for skill, level in call.origin.skills)
-        request = request._replace(priority=-call.turn[0], skills=skills)
+        request = request._replace(priority=-call.turn[0], skills=write_skills(call.origin.skills))
         self._requests[request.id] = request._replace(due_at=NEVER)  # It counts against the caps meanwhile.
         try:
             await self._store.commit(request)
@@ -81,6 +81,24 @@ class Callbacks:
         self._keep(request._replace(outcome=outcome, ended_at=self._router.now()))
         log.info("callback", call=request.id, caller=request.caller, attempts=request.attempts, outcome=outcome)
 
+    async def cancel(self, request: CallbackRecord) -> None:
+        """A talk that it has led to goes on."""
+        if (session := self._bridge.session) is None:
+            raise Problem("the PBX cannot be told now, so the callback stands: try again when it is back")
+        stand_ins = session.stand_ins
+        try:
+            dialled = await stand_ins.progress(request.id)
+            standing = await stand_ins.exists(request.id)
+            if dialled == REACHED or (standing and int(dialled or 0) > request.attempts):
+                raise Problem("this caller is being called back now")
+            self.close(request, "withdrawn")
+            if standing:
+                await stand_ins.withdraw(request.id)
+            await stand_ins.forget(request.id)
+        except LinkError as error:
+            raise Problem(f"the PBX could not be told: {error}") from None
+        await self._store.commit()
+
     def _keep(self, request: CallbackRecord) -> None:
         self._requests[request.id] = request
         self._store.keep(request)
@@ -93,12 +111,16 @@ class Callbacks:
             await asyncio.sleep(LOOK_EVERY)
             now = self._router.now()
             self._requests = {
-                name: one for name, one in self._requests.items() if not one.outcome or one.requested_at > now - HOUR
+                name: one
+                for name, one in self._requests.items()
+                if not one.outcome or one.requested_at > now - CAP_PERIOD
             }
             for request in self.pending:
-                if request.due_at <= now and (session := self._bridge.session):
-                    with suppress(LinkError):
-                        await self._advance(request, session.stand_ins)
+                async with self.turn:
+                    fresh = self._requests[request.id] is request
+                    if fresh and request.due_at <= now and (session := self._bridge.session):
+                        with suppress(LinkError):
+                            await self._advance(request, session.stand_ins)
 
     async def _advance(self, request: CallbackRecord, stand_ins: StandIns) -> None:
         """One number is dialled for one request at a time, whichever flows they are for."""

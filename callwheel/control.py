@@ -9,6 +9,7 @@ from hashlib import blake2b
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from callwheel.problem import Problem
 
@@ -79,16 +80,20 @@ def listening(config: Path) -> Iterator[socket.socket]:
             path.unlink(missing_ok=True)
 
 
-def ask(config: Path, operation: str, **arguments: object) -> Any:
+def no_router(config: Path) -> Problem:
+    if not config.exists():
+        return Problem(f"{config} does not exist: name the router's file with -c or $CALLWHEEL_CONFIG")
+    return Problem(f"no router is running on {config}: start one with `callwheel serve`")
+
+
+def ask(config: Path, operation: str, /, **arguments: object) -> Any:
     connection = HTTPConnection("router")
     connection.sock = _reach(config)
     if connection.sock is None:
-        if not config.exists():
-            raise Problem(f"{config} does not exist: name the router's file with -c or $CALLWHEEL_CONFIG")
-        raise Problem(f"no router is running on {config}: start one with `callwheel serve`")
+        raise no_router(config)
     connection.sock.settimeout(ANSWER_TIME)
     try:
-        connection.request("POST", f"/{operation}", json.dumps(arguments))
+        connection.request("POST", f"/{operation}?user={quote(os.environ.get('SUDO_USER', ''))}", json.dumps(arguments))
         response = connection.getresponse()
         body = response.read().decode()
     except (OSError, HTTPException) as error:

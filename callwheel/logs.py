@@ -8,6 +8,7 @@ from logging.handlers import QueueHandler, QueueListener
 from queue import Full, Queue
 
 import structlog
+from aiohttp.http import HttpProcessingError
 from structlog.typing import Processor
 
 BACKLOG = 20_000
@@ -19,6 +20,11 @@ class DroppingHandler(QueueHandler):
     def enqueue(self, record: logging.LogRecord) -> None:
         with suppress(Full):
             super().enqueue(record)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A request that is not HTTP has had its 400. Its traceback would quote its headers."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ConnectionError))
 
 
 @contextmanager
@@ -45,6 +51,7 @@ def logging_to_stderr() -> Iterator[None]:
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     for chatty in ("alembic", "panoramisk"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     writer = QueueListener(lines, logging.StreamHandler())
     writer.start()
     try:

@@ -8,16 +8,17 @@ from agi.dialogue import Dialogue
 from agi.request import Request
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
-from asterisk_conf.channel import ClaimReader, Step
+from asterisk_conf.channel import SPY_CONTEXT, ClaimReader, Step, Variable
 from callwheel.config.site import is_loopback
 from callwheel.gate import Gate
+from callwheel.problem import Unavailable
 from callwheel.publisher import Publisher
 from callwheel.router import Router
 from callwheel.spelling import spell
 from callwheel.switchboard import Switchboard
-from engine.claims import Claim
+from engine.claims import Claim, OfferId
 from engine.commands import Entered, LoginRecord, MembershipRecord, OverrideRecord, Record, SwitchRecord
-from engine.events import AgentCalled, CallerLeft, CallReturned, Event, OfferDialled, Switched, WrapupChanged
+from engine.events import AgentCalled, CallerLeft, CallReturned, Decided, Event, OfferDialled, WrapupChanged
 from engine.words import CallState, Result
 
 
@@ -32,6 +33,7 @@ class Pbx:
         self.publisher = Publisher(self.bridge, router)
         self.menu_wanted: Callable[[Dialogue], None] = Dialogue.close
         self.pressed: Callable[[str, str], None] = lambda _call, _key: None
+        self.consult: Callable[[Request, Callable[[Request], None]], bool] = lambda _request, _then: False
         self.bypassed = self.publisher.doubt
         self.directory_wanted = self.publisher.write_through
         # Merely looking ends a link that has gone stale, which the engine must not act ahead of.
@@ -39,7 +41,7 @@ class Pbx:
 
     def _claim_reader(self) -> ClaimReader:
         site = self._router.site
-        return ClaimReader(site.wiring.pbx, partial(spell, site.country), site.label_of)
+        return ClaimReader(site.wiring.pbx, partial(spell, site.country), site.plan.label_of)
 
     @property
     def agents(self) -> Collection[str]:
@@ -70,7 +72,7 @@ class Pbx:
         session.legs.follow_call(claim)
         if self._gate and not self._gate.open:
             self._gate.hold(request)
-        else:
+        elif not self.consult(request, self.asked):
             self._router.ask(request)
 
     def tell(self, event: Event) -> None:
@@ -111,13 +113,33 @@ class Pbx:
         if session := self.bridge.session:
             session.link.ask("AbsoluteTimeout", Channel=channel, Timeout=f"{seconds:.3f}")
 
+    def talking_on(self, offer: OfferId) -> str | None:
+        session = self.bridge.session
+        return session.legs.talking_on(offer) if session else None
+
+    async def spy(self, dial: str, leg: str, options: str) -> None:
+        """Ring a phone, and have it listen to a channel."""
+        try:
+            if session := self.bridge.session:
+                await session.link.ask(
+                    "Originate",
+                    Channel=dial.partition("&")[0],
+                    CallerID="Listening in",
+                    Variable=f"{Variable.DIAL}={leg},{Variable.OPTIONS}={options}",
+                    Context=SPY_CONTEXT,
+                    Exten="s",
+                    Priority="1",
+                    Async="true",
+                )
+        except LinkError as error:
+            raise Unavailable(f"your phone could not be rung: {error}") from None
+
     def agent_asked(self, agent: str, wish: str) -> None:
         site = self._router.site
         if plan := site.plan.agents.get(agent):
-            if wish.isdecimal():
-                self._router.tell(Switched(agent, False, site.reasons.get(wish, wish)))
-            elif wish == "off":
-                self._router.tell(Switched(agent, False))
+            if wish == "off" or wish.isdecimal():
+                reason = "" if wish == "off" else site.reasons.get(wish, wish)
+                self._router.tell(Decided(SwitchRecord(agent, False, reason)))
             else:
                 self._router.tell(WrapupChanged(agent, plan.wrapup if wish == "extend_wrapup" else None))
 

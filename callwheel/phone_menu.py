@@ -3,37 +3,29 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from uuid import uuid4
 
 import structlog
 
 from agi.dialogue import Dialogue, HungUp
-from ami_bridge.bridge import Bridge
-from callwheel.changes import Changes
-from callwheel.pins import Pins
+from callwheel.access.scope import Role, Who
+from callwheel.assembly import Assembly
+from callwheel.operations import perform
 from callwheel.problem import Problem
-from callwheel.router import Router
 from callwheel.spelling import spell
-from callwheel.store.rows import SupervisionRecord
-from callwheel.store.store import Store
 
 log = structlog.get_logger()
 
 TRIES = 3
-MODES = {"1": ("listen", ""), "2": ("whisper", "w"), "3": ("barge", "B")}
-"""With ChanSpy's option for each."""
+MODES = {"1": "listen", "2": "whisper", "3": "barge"}
 SAID = {True: "agent-loginok", False: "agent-loggedoff"}
 SOUNDS = ("agent-user", "agent-pass", "privacy-incorrect", "activated", "de-activated")
 
 
 class PhoneMenu:
-    def __init__(self, router: Router, bridge: Bridge, changes: Changes, pins: Pins, store: Store) -> None:
-        self._router = router
-        self._floor = router.engine.floor
-        self._bridge = bridge
-        self._changes = changes
-        self._pins = pins
-        self._store = store
+    def __init__(self, parts: Assembly) -> None:
+        self._parts = parts
+        self._router = parts.router
+        self._floor = parts.floor
         self._talks: set[asyncio.Task[None]] = set()
         self._wishes: dict[str, Callable[[Dialogue], Awaitable[None]]] = {
             "login": self._login,
@@ -66,6 +58,12 @@ class PhoneMenu:
             return agent
         raise Problem("nobody is known at this phone")
 
+    async def _do(self, dialogue: Dialogue, name: str, operation: str, **arguments: object) -> None:
+        """The menu itself limits what can be asked, so it is asked with an admin's rights."""
+        await perform(
+            self._parts, Who(name, Role.ADMIN, source=f"phone {dialogue.phone}".strip()), operation, arguments
+        )
+
     def _numbered(self, number: str) -> str | None:
         site = self._router.site
         return site.numbered.get(spell(site.country, number) or "")
@@ -74,7 +72,7 @@ class PhoneMenu:
         """Caller id may say who to ask the PIN of, and no more. A wrong number sounds like a wrong PIN."""
         for _ in range(TRIES):
             agent = likely or self._numbered(await dialogue.ask("agent-user"))
-            if await self._pins.check(agent, await dialogue.ask("agent-pass")) and agent:
+            if await self._parts.pins.check(agent, await dialogue.ask("agent-pass")) and agent:
                 return agent
             await dialogue.say("privacy-incorrect")
         raise HungUp
@@ -82,11 +80,13 @@ class PhoneMenu:
     async def _login(self, dialogue: Dialogue) -> None:
         if (desk := self._router.site.desk_of.get(dialogue.phone)) is None:
             raise Problem("this phone is not one of the desks")
-        await self._changes.login(await self._identify(dialogue), desk)
+        agent = await self._identify(dialogue)
+        await self._do(dialogue, agent, "login", agent=agent, desk=desk)
         await dialogue.say(SAID[True])
 
     async def _logout(self, dialogue: Dialogue) -> None:
-        await self._changes.login(self._at_the_phone(dialogue), None)
+        agent = self._at_the_phone(dialogue)
+        await self._do(dialogue, agent, "login", agent=agent, desk=None)
         await dialogue.say(SAID[False])
 
     async def _dial_in(self, dialogue: Dialogue) -> None:
@@ -94,13 +94,14 @@ class PhoneMenu:
         agent = await self._identify(dialogue, self._numbered(dialogue.caller))
         key = await dialogue.ask(SAID[agent not in self._floor.off], most=1)
         if key in ("1", "2"):
-            await self._changes.switch(agent, key == "1")
+            await self._do(dialogue, agent, "switch", agent=agent, on=key == "1")
             await dialogue.say(SAID[key == "1"])
 
     async def _membership(self, dialogue: Dialogue) -> None:
         if (group := self._router.site.group_digits.get(dialogue.digits)) is None:
             raise Problem(f"no group has the digit {dialogue.digits}")
-        await self._changes.switch(self._at_the_phone(dialogue), dialogue.wish == "join", group=group)
+        agent = self._at_the_phone(dialogue)
+        await self._do(dialogue, agent, "switch", agent=agent, on=dialogue.wish == "join", group=group)
         await dialogue.say(SAID[dialogue.wish == "join"])
 
     async def _hours(self, dialogue: Dialogue) -> None:
@@ -109,23 +110,17 @@ class PhoneMenu:
         if (name := self._router.site.schedule_digits.get(dialogue.digits)) is None:
             raise Problem(f"no schedule has the digit {dialogue.digits}")
         forcing = name not in self._floor.overrides
-        await self._changes.override(name, name in self._floor.closed_since if forcing else None)
-        log.info("hours changed from a phone", schedule=name, agent=agent)
+        await self._do(
+            dialogue, agent, "override", schedule=name, is_open=name in self._floor.closed_since if forcing else None
+        )
         await dialogue.say("activated" if forcing else "de-activated")
 
     async def _supervise(self, dialogue: Dialogue) -> None:
-        """Only a call of one of the supervisor's own groups; and not unless its record is committed."""
         supervisor, agent = self._at_the_phone(dialogue), self._numbered(dialogue.digits[1:])
-        if dialogue.digits[:1] not in MODES or agent is None or agent == supervisor:
+        if dialogue.digits[:1] not in MODES or agent is None:
             raise Problem("dial 1, 2 or 3, and then another agent's number")
-        mode, options = MODES[dialogue.digits[0]]
-        session, supervisors = self._bridge.session, self._router.site.supervisors
-        for offer in self._floor.agents[agent].offers:
-            group = offer.group or offer.call.group or ""
-            if supervisor in supervisors.get(group, ()) and session and (leg := session.legs.talking_on(offer.id)):
-                record = SupervisionRecord(uuid4().hex, self._router.now(), supervisor, agent, offer.id.call, mode)
-                await self._store.commit(record)
-                log.info("supervision", supervisor=supervisor, agent=agent, call=record.call, mode=mode)
-                await dialogue.spy(leg, options)
-                return
-        raise Problem(f"{agent} is not talking to a caller of one of {supervisor}'s groups")
+        groups = tuple(group for group, listed in self._router.site.supervisors.items() if supervisor in listed)
+        who = Who(supervisor, Role.SUPERVISOR, groups, supervisor, f"phone {dialogue.phone}")
+        await dialogue.spy(
+            *await perform(self._parts, who, "supervise", {"agent": agent, "mode": MODES[dialogue.digits[0]]})
+        )

@@ -11,6 +11,7 @@ from engine.commands import Entered, Finish, Hold, Record, Ring
 from engine.core import Engine
 from engine.events import Event, Replanned, RequestsDropped, TimePassed
 from engine.plan import NEVER
+from engine.presence import Presence
 from engine.restoring import Saved
 
 TIMER_GRAIN = 0.001
@@ -18,12 +19,14 @@ TIMER_GRAIN = 0.001
 
 
 class Router:
-    def __init__(self, site: Site, saved: Saved) -> None:
+    def __init__(self, site: Site, saved: Saved, keep: Callable[[Record | Entered], None]) -> None:
         self.site = site
         self.now = Clock()
         self.check_link: Callable[[], object] = lambda: None
         self.engine = Engine(site.plan, self.now(), saved)
-        self.listeners: list[Callable[[Record | Entered], None]] = []
+        self._presence = Presence(self.engine.floor)
+        self._keep = keep
+        self.listeners = [keep]
         self.seat: Callable[[Request, Hold], None] = lambda _request, _hold: None
         # What a reload deletes stays in these, for the calls that outlast it.
         self.flows = dict(site.flows)
@@ -36,12 +39,15 @@ class Router:
 
     def tell(self, event: Event) -> None:
         self.check_link()
-        news = []
+        news: list[Record | Entered] = []
         for command in self.engine.handle(event, self.now()):
             if not isinstance(command, Ring | Hold | Finish):
                 news.append(command)
             elif request := self.requests.get(command.call):
                 self._answer(request, command)
+        for record in self._presence.restated():
+            self._keep(record)
+        news += self._presence.changes()
         for listener in self.listeners:
             for item in news:
                 listener(item)
@@ -80,6 +86,10 @@ class Router:
     def agent_at(self, phone: str) -> str | None:
         sitting = self.engine.floor.sitting.get(self.site.desk_of.get(phone, ""))
         return sitting.plan.id if sitting else self.site.owners.get(phone)
+
+    def phone_of(self, agent: str | None) -> Target | None:
+        login = self.engine.floor.logins.get(agent or "")
+        return self.site.desks.get(login.desk or "") if login else self.site.targets.get(agent or "")
 
     def _target(self, ring: Ring) -> Target:
         return self._desks[ring.desk] if ring.desk else self._targets[ring.offers[0].agent]

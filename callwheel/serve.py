@@ -16,14 +16,17 @@ from aiohttp import web
 
 from agi.server import listen
 from callwheel import config, control, systemd
+from callwheel.access.scope import Role, Who
 from callwheel.assembly import Assembly
-from callwheel.config.site import Site
+from callwheel.config.site import Site, is_loopback
 from callwheel.config.values import Address
 from callwheel.logs import logging_to_stderr
-from callwheel.operations import Operations
+from callwheel.operations import perform
+from callwheel.phone_menu import PhoneMenu
 from callwheel.problem import Problem
 from callwheel.store.database import Database
-from callwheel.web import control_app, health_app
+from callwheel.web.app import public_app
+from callwheel.web.commands import commands_app
 
 log = structlog.get_logger()
 
@@ -44,41 +47,42 @@ def serve(path: Path) -> None:
 
 async def _run(path: Path, site: Site, database: Database, commands: socket.socket) -> None:
     parts = Assembly(path, site, database)
-    operations = parts.operations
+    parts.pbx.menu_wanted = PhoneMenu(parts).answer
+    public = public_app(parts)
     gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
 
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(parts.store.close)
-        stack.callback(parts.journal.flush)
-        stack.callback(parts.router.let_go)
+        stack.push_async_callback(parts.close)
         with _port("listen.agi", site.agi):
             agi = await listen(*site.agi, parts.pbx)
         stack.callback(agi.close)
         with _port("listen.http", site.http):
-            await web.TCPSite(await _runner(stack, health_app(operations)), *site.http).start()
-        await web.SockSite(await _runner(stack, control_app(parts.commands())), commands).start()
+            await web.TCPSite(await _runner(stack, public), *site.http, ssl_context=parts.tls).start()
+        await web.SockSite(await _runner(stack, commands_app(parts)), commands).start()
         log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
+        if parts.accounts.users and not site.tls and not is_loopback(site.http.host):
+            log.warning("passwords cross the network in the clear", fix="set listen.tls, or put a TLS proxy in front")
 
-        jobs = [*parts.jobs(), systemd.report(lambda: operations.trouble)]
+        jobs = [*parts.jobs(), systemd.report(lambda: parts.pbx.trouble)]
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job) for job in jobs]
             stop, loop = asyncio.Event(), asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGTERM, stop.set)
             loop.add_signal_handler(signal.SIGINT, stop.set)
-            loop.add_signal_handler(signal.SIGHUP, lambda: group.create_task(_reload(operations)))
+            loop.add_signal_handler(signal.SIGHUP, lambda: group.create_task(_reload(parts)))
             await stop.wait()
             systemd.notify("STOPPING=1")
             loop.add_signal_handler(signal.SIGHUP, lambda: None)
             with suppress(TimeoutError):
-                await asyncio.wait_for(parts.queue_log.flush(), 1)
+                await asyncio.wait_for(parts.say_last_words(), 1)
             for task in tasks:
                 task.cancel()
     log.info("router stopped")
 
 
-async def _reload(operations: Operations) -> None:
+async def _reload(parts: Assembly) -> None:
     with suppress(Problem):  # It has been logged, and there is nobody else to tell.
-        await operations.reload()
+        await perform(parts, Who("SIGHUP", Role.ADMIN, source="signal"), "reload", {})
 
 
 async def _runner(stack: AsyncExitStack, app: web.Application) -> web.AppRunner:

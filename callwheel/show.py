@@ -1,7 +1,8 @@
-"""`callwheel status` for a person to read."""
+"""The router's answers, for a person to read in a terminal."""
 
+import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -13,6 +14,12 @@ COLOURS = {
     "unreachable": "red",
     "off": "bright_black",
 }
+LENGTHS = {
+    *("wait", "talk", "average_wait", "longest_wait", "average_talk"),
+    *("free", "ringing", "talking", "busy", "wrapup", "cooldown", "unreachable", "off", "logged_out"),
+}
+PERCENTAGES = {"service_level", "share", "evenness"}
+ISO_TIME = re.compile(r"^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)[+-]\d\d:\d\d$")
 
 
 def plain(value: object) -> str:
@@ -36,6 +43,42 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         return "  ".join(padded).rstrip()
 
     return "\n".join([click.style(line(heads, False), bold=True), *(line(row, True) for row in cells)])
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(max(0, round(seconds)), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:g}%"
+
+
+def _figure(column: str, value: Any) -> object:
+    if value is None:
+        return None
+    if column in LENGTHS:
+        return clock(value)
+    if column in PERCENTAGES:
+        return percent(value)
+    if isinstance(value, float):
+        return time.strftime("%F %R", time.localtime(value))
+    if isinstance(value, dict):
+        return " ".join(f"{key}={item}" for key, item in value.items())
+    return " ".join(value) if isinstance(value, list) else ISO_TIME.sub(r"\1 \2", str(value))
+
+
+def figures(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], first: str | None = None) -> str:
+    heads = [name.removesuffix("_at").replace("average", "avg").upper() for name in (first or columns[0], *columns[1:])]
+    return table(heads, ([_figure(name, row[name]) for name in columns] for row in rows))
+
+
+def report(data: dict[str, Any]) -> str:
+    rows = [*data["rows"], data["total"]]
+    columns = [name for name in data["total"] if any(row[name] not in (None, "") for row in rows)]
+    even = f"\nEvenness among these agents: {percent(data['evenness'])}" if "evenness" in data else ""
+    period = "From {} until {}\n".format(*(_figure("", data[end]) for end in ("since", "until")))
+    return period + figures(columns, rows, data.get("by")) + even
 
 
 def _link(pbx: dict[str, Any]) -> str:
@@ -84,17 +127,20 @@ def status(data: dict[str, Any]) -> str:
             one["flow"],
             one["sticky_agent"] or one["group"],
             f"{one['waited']:.0f}s",
+            one["call"],
         )
         for one in data["waiting"]
     ]
-    callbacks = [(one["caller"], one["flow"], one["attempts"], f"{one['waited']:.0f}s") for one in data["callbacks"]]
+    callbacks = [
+        (one["caller"], one["flow"], one["attempts"], f"{one['waited']:.0f}s", one["id"]) for one in data["callbacks"]
+    ]
     return "\n\n".join(
         [
             "\n".join(links + [f"Warning: {warning}" for warning in data["warnings"]]),
             table(("AGENT", "NAME", "NUMBER", "SWITCH", "STATE", "GROUPS"), agents),
             table(("GROUP", "STRATEGY", "AGENTS", "PRESENT", "FREE", "WAITING"), groups),
             table(("FLOW", "DISTRIBUTION", "GROUP", "THIS HOUR", "TARGET", "MARK"), stakes),
-            table(("WAITING", "NAME", "FLOW", "FOR", "WAITED"), waiting) if waiting else "Nobody is waiting.",
-            *([table(("CALLBACK", "FLOW", "ATTEMPTS", "WAITED"), callbacks)] if callbacks else []),
+            table(("WAITING", "NAME", "FLOW", "FOR", "WAITED", "ID"), waiting) if waiting else "Nobody is waiting.",
+            *([table(("CALLBACK", "FLOW", "ATTEMPTS", "WAITED", "ID"), callbacks)] if callbacks else []),
         ]
     )

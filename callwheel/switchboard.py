@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable
 from callwheel.store.rows import ConfirmationRecord
 from callwheel.store.store import Store
 from engine.commands import SwitchRecord
-from engine.events import Switched
+from engine.events import Decided
 
 
 class Switchboard:
@@ -15,7 +15,7 @@ class Switchboard:
         known: set[str],
         confirmations: Iterable[ConfirmationRecord],
         store: Store,
-        tell: Callable[[Switched], None],
+        tell: Callable[[Decided], None],
         now: Callable[[], float],
     ) -> None:
         self._off = off
@@ -39,7 +39,7 @@ class Switchboard:
 
     def flip(self, agent: str, on: bool) -> None:
         if on != self.is_on(agent):
-            self._tell(Switched(agent, on))
+            self._tell(Decided(SwitchRecord(agent, on)))
 
     def confirmed(self, pbx: str, agent: str) -> bool | None:
         record = self._confirmed.get((pbx, agent))

@@ -14,6 +14,7 @@ x-lab: &lab
     CALLWHEEL_CALLS: ${CALLWHEEL_CALLS-40}
     CALLWHEEL_SOFTPHONES: ${CALLWHEEL_SOFTPHONES:-}
     CALLWHEEL_SIP_PORT: ${CALLWHEEL_SIP_PORT:-5070}
+    CALLWHEEL_HTTP_PORT: ${CALLWHEEL_HTTP_PORT:-8574}
   volumes:
     - lab:/var/lib/callwheel
     - ${CALLWHEEL_FILE:-../callwheel/lab/demo.yaml}:/site.yaml:ro

@@ -8,7 +8,7 @@ from typing import TextIO
 import click
 
 from callwheel import control, show
-from callwheel.cli.base import DEFAULT_FILE, config_file, config_option, main, named_file
+from callwheel.cli.base import DEFAULT_FILE, change, config_file, config_option, json_option, main, named_file
 
 
 @main.command()
@@ -27,8 +27,12 @@ def init(freepbx: bool) -> None:
 def check() -> None:
     """List every mistake in the file."""
     from callwheel.config import load
+    from callwheel.config.tls import context_of
 
-    plan = load(config_file()).plan
+    site = load(config_file())
+    if site.tls:
+        context_of(*site.tls)
+    plan = site.plan
     sizes = {"agent": plan.agents, "group": plan.groups, "flow": plan.flows, "number": [*plan.numbers, *plan.ranges]}
     counted = ", ".join(f"{len(some)} {kind}{'s' * (len(some) != 1)}" for kind, some in sizes.items())
     click.echo(f"{config_file()} is sound: {counted}.")
@@ -95,12 +99,12 @@ def serve() -> None:
 @config_option
 def reload() -> None:
     """Apply the file to the running router."""
-    click.echo("\n".join(["Reloaded.", *control.ask(config_file(), "reload")]))
+    change("Reloaded.", "reload")
 
 
 @main.command()
 @config_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(as_json: bool) -> None:
     """Show agents, groups, waiting callers and the PBX link."""
     data = control.ask(config_file(), "status")

@@ -1,11 +1,14 @@
-"""The command group, and the option that all commands share."""
+"""The command group, and what its commands share."""
 
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from callwheel import control
 from callwheel.problem import Problem
 
 CONFIG = "callwheel.config"
@@ -47,6 +50,30 @@ def named_file() -> Path | None:
 
 def config_file() -> Path:
     return named_file() or DEFAULT_FILE
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def change(done: str, operation: str, **arguments: object) -> None:
+    click.echo("\n".join([done, *control.ask(config_file(), operation, **arguments)["notes"]]))
+
+
+def asker() -> Callable[..., Any]:
+    """For what can be done with or without a running router."""
+    if control.is_running(config_file()):
+        return partial(control.ask, config_file())
+    from callwheel.offline import Offline
+
+    offline = Offline(config_file())
+    return lambda operation, **arguments: offline.ask(operation, arguments)
+
+
+def secret_input(prompt: str) -> str:
+    """Never an argument, which others could see."""
+    if sys.stdin.isatty():
+        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

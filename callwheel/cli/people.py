@@ -1,13 +1,12 @@
 """The commands that change agents, opening hours and sticky callers."""
 
 import json
-import sys
 import time
 
 import click
 
 from callwheel import control, show
-from callwheel.cli.base import CONFIG, DEFAULT_FILE, config_file, config_option, main
+from callwheel.cli.base import CONFIG, DEFAULT_FILE, change, config_file, config_option, json_option, main, secret_input
 from callwheel.problem import Problem
 
 
@@ -19,7 +18,7 @@ def agent() -> None:
 
 def _agent_ids(context: click.Context, _argument: click.Parameter, typed: str) -> list[str]:
     try:
-        agents = control.ask(context.meta[CONFIG] or DEFAULT_FILE, "status")["agents"]
+        agents = control.ask(context.meta[CONFIG] or DEFAULT_FILE, "list_agents")
     except Problem:
         return []
     return [agent["id"] for agent in agents if agent["id"].startswith(typed)]
@@ -31,17 +30,13 @@ agent_argument = click.argument("name", metavar="ID", shell_complete=_agent_ids)
 group_option = click.option("--group", help="In this one of their groups alone.")
 
 
-def _change(done: str, operation: str, **arguments: object) -> None:
-    click.echo("\n".join([done, *(control.ask(config_file(), operation, **arguments) or ())]))
-
-
 @agent.command()
 @config_option
 @agent_argument
 @group_option
 def on(name: str, group: str | None) -> None:
     """Let the agent take calls."""
-    _change(f"{name} is ON{f' in {group}' if group else ''}.", "switch", agent=name, on=True, group=group)
+    change(f"{name} is ON{f' in {group}' if group else ''}.", "switch", agent=name, on=True, group=group)
 
 
 @agent.command()
@@ -51,7 +46,7 @@ def on(name: str, group: str | None) -> None:
 @click.option("--reason", default="", help="Why, such as lunch. It is shown in status and queue_log.")
 def off(name: str, group: str | None, reason: str) -> None:
     """Offer the agent no more calls. A call in progress goes on."""
-    _change(
+    change(
         f"{name} is OFF{f' in {group}' if group else ''}.", "switch", agent=name, on=False, reason=reason, group=group
     )
 
@@ -62,7 +57,7 @@ def off(name: str, group: str | None, reason: str) -> None:
 @click.option("--extend", metavar="DURATION", help="Make it longer by so much, such as 30s.")
 def wrapup(name: str, extend: str | None) -> None:
     """End the agent's wrap-up, or extend it."""
-    _change(f"{name}'s wrap-up is {f'{extend} longer' if extend else 'over'}.", "wrapup", agent=name, extend=extend)
+    change(f"{name}'s wrap-up is {f'{extend} longer' if extend else 'over'}.", "wrapup", agent=name, extend=extend)
 
 
 @agent.command()
@@ -71,7 +66,7 @@ def wrapup(name: str, extend: str | None) -> None:
 @click.argument("desk")
 def login(name: str, desk: str) -> None:
     """Log the agent in at one of the desks."""
-    _change(f"{name} is logged in at {desk}.", "login", agent=name, desk=desk)
+    change(f"{name} is logged in at {desk}.", "login", agent=name, desk=desk)
 
 
 @agent.command()
@@ -79,7 +74,7 @@ def login(name: str, desk: str) -> None:
 @agent_argument
 def logout(name: str) -> None:
     """Log the agent out of their desk."""
-    _change(f"{name} is logged out.", "login", agent=name, desk=None)
+    change(f"{name} is logged out.", "login", agent=name, desk=None)
 
 
 @agent.command()
@@ -87,10 +82,7 @@ def logout(name: str) -> None:
 @agent_argument
 def pin(name: str) -> None:
     """Set the agent's PIN, and lift any lock. It is asked for, or read from standard input."""
-    typed = (
-        click.prompt("PIN", hide_input=True, confirmation_prompt=True) if sys.stdin.isatty() else sys.stdin.readline()
-    )
-    _change(f"{name} has a new PIN.", "pin", agent=name, pin=typed.strip())
+    change(f"{name} has a new PIN.", "set_pin", agent=name, pin=secret_input("PIN").strip())
 
 
 @main.command()
@@ -102,7 +94,7 @@ def hours(how: str, schedule: str, lasting: str | None) -> None:
     """Hold a schedule open or closed, or let it go by its hours again."""
     said = {"open": "is held open", "close": "is held closed", "auto": "goes by its hours"}[how]
     is_open = None if how == "auto" else how == "open"
-    _change(
+    change(
         f"{schedule} {said}{f' for {lasting}' if lasting and how != 'auto' else ''}.",
         "override",
         schedule=schedule,
@@ -127,7 +119,7 @@ flow_option = click.option("--flow", help="In this flow alone.")
 @agent_argument
 def set_sticky(flow: str, caller: str, name: str) -> None:
     """Send this caller to this agent first, as if they had just talked."""
-    _change(f"{caller} goes to {name} first.", "stick", flow=flow, caller=caller, agent=name)
+    change(f"{caller} goes to {name} first.", "stick", flow=flow, caller=caller, agent=name)
 
 
 @sticky.command()
@@ -136,19 +128,37 @@ def set_sticky(flow: str, caller: str, name: str) -> None:
 @flow_option
 def forget(caller: str, flow: str | None) -> None:
     """Route this caller as a new one."""
-    _change(f"{caller} has no sticky agent now.", "unstick", caller=caller, flow=flow)
+    change(f"{caller} has no sticky agent now.", "unstick", caller=caller, flow=flow)
 
 
 @sticky.command("list")
 @config_option
 @click.argument("caller", required=False)
 @flow_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def list_sticky(caller: str | None, flow: str | None, as_json: bool) -> None:
     """List the pairs, or one caller's."""
-    pairs = control.ask(config_file(), "sticky", flow=flow, caller=caller)
+    pairs = control.ask(config_file(), "list_sticky", flow=flow, caller=caller, limit=1_000_000)
     rows = (
         (one["caller"], one["agent"], one["flow"], time.strftime("%F %R", time.localtime(one["talked_at"])))
         for one in pairs
     )
     click.echo(json.dumps(pairs) if as_json else show.table(("CALLER", "AGENT", "FLOW", "SINCE"), rows))
+
+
+@main.command()
+@config_option
+@click.argument("call")
+@click.option("--flow", help="To this flow.")
+@click.option("--agent", "name", help="To this agent, who must be free.")
+def move(call: str, flow: str | None, name: str | None) -> None:
+    """Move a waiting caller, by the id that `status` shows. With no option, to the front of the line."""
+    change("Moved.", "move", call=call, flow=flow, agent=name)
+
+
+@main.command("cancel-callback")
+@config_option
+@click.argument("name", metavar="ID")
+def cancel_callback(name: str) -> None:
+    """Do not call a caller back after all, by the id that `status` shows."""
+    change("Cancelled.", "cancel_callback", callback=name)

@@ -32,27 +32,28 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """With `content`, the file as it would be if it held that."""
         self._path = path
         self._lines: dict[Where, int] = {(): 1}
         self._mistakes: list[tuple[int, str]] = []
         self._values = 0
         self._anchors: dict[str | None, tuple[Any, int]] = {}
-        self.data = self._parse(self._read())
+        self.content = self._read() if content is None else content
+        if len(self.content) > MAX_BYTES:
+            raise Problem(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB")
+        self.data = self._parse(self.content)
 
     def _read(self) -> bytes:
         try:
             with self._path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
+                return file.read(MAX_BYTES + 1)
         except FileNotFoundError:
             raise Problem(
                 f"{self._path} does not exist: name it with -c or $CALLWHEEL_CONFIG, or run `callwheel init`"
             ) from None
         except OSError as error:
             raise Problem(f"{self._path} cannot be read: {error.strerror}") from None
-        if len(content) > MAX_BYTES:
-            raise Problem(f"{self._path} is larger than the limit of {MAX_BYTES >> 20} MB")
-        return content
 
     def _parse(self, content: bytes) -> Any:
         events = yaml.parse(content, yaml.CBaseLoader)

@@ -26,6 +26,7 @@ MOST_AT_ONCE = 50
 AS_THEY_ARE = {
     *("ring", "cooldown", "max_wait", "overflow_after", "unstaffed_wait"),
     *("sticky", "sticky_wait", "sticky_only", "priority", "hours", "sticky_pool", "sticky_outgoing"),
+    "service_level",
 }
 
 
@@ -46,6 +47,7 @@ def plan_of(file: schema.File, pbx: str, agents: Mapping[str, schema.Agent], des
         ),
         {name: opening.schedule for name, opening in file.schedules.items()},
         {name: _devices(desk, pbx) for name, desk in desks.items()},
+        {first: label for _, (first, last), label in dialled if first == last},
     )
 
 

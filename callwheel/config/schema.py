@@ -31,6 +31,7 @@ from callwheel.config.values import (
     Sound,
     read_by,
 )
+from callwheel.event_kinds import Kind
 from engine.plan import NEVER, Distribution, FlowPlan
 from engine.strategies import STRATEGIES
 from engine.words import Result
@@ -38,9 +39,31 @@ from engine.words import Result
 DEFAULT = FlowPlan("", ())
 
 
+class Certificate(Section):
+    cert: Annotated[Path, read_by(values.path)]
+    key: Annotated[Path, read_by(values.path)]
+
+
 class Listen(Section):
     agi: HostPort = Address("127.0.0.1", 4573)
     http: HostPort = Address("127.0.0.1", 8573)
+    tls: Certificate | None = None
+
+
+class Service(Section):
+    """Somebody else's HTTP server."""
+
+    url: Annotated[str, read_by(values.url), Field(repr=False)]
+    secret: Annotated[str, read_by(values.from_environment), Field(repr=False)]
+
+
+class Webhook(Service):
+    events: Listed[Annotated[str, read_by(values.one_of(list(Kind)))]] = [Kind.RINGING, Kind.ANSWERED, Kind.ENDED]
+
+
+class Lookup(Service):
+    within: Annotated[float, read_by(values.at_least("10ms", most="1s"))] = 0.3
+    flows: Listed[Id] = []
 
 
 class Pbx(Section):
@@ -70,7 +93,7 @@ class Codes(Section):
 
 class Agent(Section):
     number: Annotated[str, read_by(values.agents_number)]
-    name: str = ""
+    name: Annotated[str, PlainValidator(values.name)] = ""
     dial: Annotated[str | None, read_by(values.dial)] = None
     state: Annotated[tuple[str, ...], read_by(values.devices)] = ()
     confirm: bool | None = None
@@ -223,6 +246,7 @@ class Flow(Section):
     on_connect: Annotated[str, word("name a context, whose extension s is called")] = ""
     dial_options: Annotated[str, read_by(DIAL_OPTIONS)] = ""
     fallback: Fallback = Fallback()
+    service_level: Period = DEFAULT.service_level
 
 
 class File(Section):
@@ -240,6 +264,8 @@ class File(Section):
     new_agents: Annotated[str, read_by(values.one_of(["on", "off"]))] = "on"
     dial_in: Listed[Number] = []
     schedules: dict[Id, Opening] = {}
+    webhooks: Annotated[list[Webhook], Field(max_length=20)] = []
+    lookup: Lookup | None = None
     pbx: Annotated[dict[Id, Pbx], Field(min_length=1)]
     agents: dict[Id, Agent]
     groups: dict[Id, Group]

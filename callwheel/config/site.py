@@ -15,9 +15,7 @@ from callwheel.config import dialling, schema
 from callwheel.config.planning import plan_of
 from callwheel.config.values import Address
 from callwheel.spelling import spell
-from engine.plan import (
-    Plan,
-)
+from engine.plan import Plan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +26,10 @@ class Site:
     retention: float
     agi: Address
     http: Address
+    tls: tuple[Path, Path] | None
+    """The certificate and key of `http`."""
+    webhooks: list[schema.Webhook]
+    lookup: schema.Lookup | None
     login: Login
     pbx_addresses: tuple[str, ...]
     wiring: Wiring
@@ -37,6 +39,7 @@ class Site:
     targets: Mapping[str, Target]
     """Of the agents who have a phone of their own."""
     names: Mapping[str, str]
+    groups_of: Mapping[str, tuple[str, ...]]
     owners: Mapping[str, str]
     """The agent of each phone, but for the desks."""
     numbered: Mapping[str, str]
@@ -50,16 +53,20 @@ class Site:
 
     flows: Mapping[str, schema.Flow]
     hooks: Mapping[str, Hooks]
-    labels: Mapping[str, str]
-    """Of single numbers."""
     supervisors: Mapping[str, list[str]]
     group_digits: Mapping[str | None, str]
     schedule_digits: Mapping[str | None, str]
 
-    def label_of(self, number: str) -> str:
-        if number in self.labels:
-            return self.labels[number]
-        return found.label if (found := self.plan.range_of(number)) else ""
+    @property
+    def fixed(self) -> dict[str, object]:
+        """What cannot change without a restart."""
+        return {
+            "store": self.store,
+            "listen.agi": self.agi,
+            "listen.http": self.http,
+            "whether there is listen.tls": bool(self.tls),
+            "the PBX's name": self.wiring.pbx,
+        }
 
 
 def build(file: schema.File, path: Path) -> Site:
@@ -72,7 +79,11 @@ def build(file: schema.File, path: Path) -> Site:
     targets = {name: dialling.target(agent) for name, agent in seated.items()}
     owners = dialling.owners(seated)
     hooks = {name: _hooks(flow) for name, flow in file.flows.items()}
-    singles = (one for flow in file.flows.values() for one in flow.numbers if one.number.first == one.number.last)
+    groups_of: dict[str, tuple[str, ...]] = dict.fromkeys(agents, ())
+    for group in plan.groups.values():
+        for name in group.agents:
+            groups_of[name] += (group.id,)
+    tls = file.listen.tls
     remote = not all(is_loopback(router.host) for router in routers)
     login = pbx.username, pbx.secret
     return Site(
@@ -82,6 +93,9 @@ def build(file: schema.File, path: Path) -> Site:
         retention=file.retention,
         agi=file.listen.agi,
         http=file.listen.http,
+        tls=(folder / tls.cert, folder / tls.key) if tls else None,
+        webhooks=file.webhooks,
+        lookup=file.lookup,
         login=Login(pbx.ami, *login, pbx.tls, pbx.tls_ca and folder / pbx.tls_ca),
         pbx_addresses=tuple(pbx.addresses),
         wiring=Wiring(
@@ -91,6 +105,7 @@ def build(file: schema.File, path: Path) -> Site:
         queue_log=file.queue_log,
         targets=targets,
         names={name: agent.name for name, agent in agents.items()},
+        groups_of=groups_of,
         owners=owners,
         numbered={spell(country, agent.number) or "": name for name, agent in agents.items()},
         reasons=file.reasons,
@@ -101,7 +116,6 @@ def build(file: schema.File, path: Path) -> Site:
         dial_in=frozenset(spell(country, number) for number in file.dial_in),
         flows=file.flows,
         hooks=hooks,
-        labels={one.number.spelt(country).first: one.label for one in singles},
         supervisors={name: group.supervisors for name, group in file.groups.items()},
         group_digits={group.digit: name for name, group in file.groups.items()},
         schedule_digits={opening.digit: name for name, opening in file.schedules.items()},

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from callwheel.config import values
 from callwheel.config.mistakes import Mistake
-from callwheel.config.raw import Raw, References, attempt, entries, is_true, items
+from callwheel.config.raw import Raw, References, attempt, entries, is_true, items, section
 
 
 def check_site(data: Raw) -> Iterator[Mistake]:
@@ -41,6 +41,7 @@ def _desks(data: Raw) -> Iterator[Mistake]:
 
 def _references(data: Raw) -> Iterator[Mistake]:
     agents, flows, schedules = (References(kind, data) for kind in ("agent", "flow", "schedule"))
+    yield from flows.check(("lookup", "flows"), items(section(data.get("lookup")).get("flows")))
     for kind in ("groups", "flows"):
         for name, entry in entries(data, kind):
             yield from schedules.check((kind, name, "hours"), [entry.get("hours")])

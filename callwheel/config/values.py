@@ -8,6 +8,7 @@ from fractions import Fraction
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 import phonenumbers
@@ -195,6 +196,14 @@ def address(text: str) -> Address:
     return Address(match[1] or match[2], int(match[3]))
 
 
+def url(text: str) -> str:
+    value = from_environment(text)
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not value.isprintable():
+        raise ValueError("write a whole address, such as https://crm.example/callwheel")
+    return value
+
+
 def username(text: str) -> str:
     name = identifier(from_environment(text))
     if name.lower() == "general":
@@ -269,6 +278,12 @@ def label(text: object) -> str:
     if not isinstance(text, str) or not text.isprintable() or len(text.encode()) > 40:
         raise ValueError("write one line of up to 40 characters")
     return text
+
+
+def name(text: object) -> str:
+    if not isinstance(text, str) or len(text) > 120 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text.strip()):
+        raise ValueError("write one line of up to 120 characters, in quotes if it has a colon")
+    return text.strip()
 
 
 def as_levels(value: object) -> object:

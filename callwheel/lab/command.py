@@ -58,6 +58,8 @@ async def show_traffic(stage: Stage, calls: int | None, demo: bool, stay: bool =
     if demo:
         await traffic.cast_demo()
     _print_softphones(stage)
+    if stay or not calls:
+        await _open_pages(stage)
     screen.print(
         f"Placing {calls} calls.\n" if calls else f"Placing {'no ' * (calls == 0)}calls, until you press Ctrl-C.\n"
     )
@@ -81,6 +83,17 @@ async def show_traffic(stage: Stage, calls: int | None, demo: bool, stay: bool =
 def _cancelled() -> bool:
     task = asyncio.current_task()
     return bool(task and task.cancelling())
+
+
+async def _open_pages(stage: Stage) -> None:
+    password = stage.layout.password("pages")
+    known = any(user["name"] == "lab" for user in await stage.ask("list_users"))
+    await stage.ask(
+        "set_user" if known else "add_user", name="lab", role="admin", groups=[], agent=None, password=password
+    )
+    screen.print(
+        f"Wallboard: http://{stage.layout.published_http or stage.layout.http}/, name lab, password {password}"
+    )
 
 
 def _print_softphones(stage: Stage) -> None:

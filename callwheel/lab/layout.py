@@ -37,6 +37,7 @@ class Layout:
     """What the router listens on, if not on the host by which it is reached."""
     published: Address | None = None
     """Where softphones reach the PBX through a port mapping, if they do."""
+    published_http: Address | None = None
 
     @classmethod
     def on_loopback(cls) -> Self:

@@ -30,7 +30,7 @@ KEPT = {
     "dial_in",
     "schedules",
 }
-REPLACED = {"store", "listen", "routers", "pbx"}
+REPLACED = {"store", "listen", "routers", "pbx", "webhooks", "lookup"}
 KEPT_OF = {
     "agents": {"number", "name", "capacity", "wrapup", "ring", "skills", "hotdesk", "sticky"},
     "groups": {"agents", "strategy", "ring", "tier_after", "hours", "supervisors", "digit"},
@@ -39,7 +39,7 @@ KEPT_OF = {
         *("overflow_after", "unstaffed_wait", "sticky", "sticky_wait", "sticky_only", "priority", "fallback"),
         *("priority_callers", "skills", "relax", "auto_pause", "greeting", "music", "announce", "messages"),
         *("messages_every", "exit_keys", "callback", "prefix", "whisper", "record", "dial_options"),
-        *("hours", "then", "sticky_outgoing", "sticky_pool"),
+        *("hours", "then", "sticky_outgoing", "sticky_pool", "service_level"),
     },
 }
 

@@ -40,6 +40,7 @@ def layout() -> Layout:
         secret.read_text(),
         router_bind=EVERYWHERE,
         published=Address("127.0.0.1", int(os.environ.get("CALLWHEEL_SIP_PORT") or 5070)),
+        published_http=Address("127.0.0.1", int(os.environ.get("CALLWHEEL_HTTP_PORT") or 8574)),
     )
 
 

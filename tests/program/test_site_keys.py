@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from callwheel.access.pins import LOCKED_FOR, Pins
 from callwheel.callback_numbers import allowed
 from callwheel.config import load, schema
 from callwheel.desks import latest
-from callwheel.pins import LOCKED_FOR, Pins
 from callwheel.problem import Problem
 from callwheel.store.database import Database
 from callwheel.store.store import Store

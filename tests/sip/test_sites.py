@@ -202,7 +202,9 @@ async def test_only_a_supervisor_of_the_group_may_listen_whisper_and_barge(start
         await until(lambda log=log, digit=digit: log.read_text().count("Spying on channel PJSIP/101") == int(digit), "")
         assert f",{options}" in log.read_text()
         await call.hang_up()
-    rows = site.stage.history("SELECT supervisor, agent, mode FROM supervisions ORDER BY at")
+    rows = site.stage.history(
+        "SELECT who, details ->> 'agent', details ->> 'mode' FROM audit WHERE action = 'supervise' ORDER BY at"
+    )
     assert [tuple(row) for row in rows] == [("b", "a", mode) for mode in ("listen", "whisper", "barge")]
 
 

@@ -5,9 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 
 import structlog
-from argon2 import PasswordHasher
-from argon2.exceptions import VerificationError
 
+from callwheel.access import hashing
 from callwheel.problem import Problem
 from callwheel.store.rows import PinRecord
 from callwheel.store.store import Store
@@ -24,16 +23,15 @@ class Pins:
         self._pins = {pin.agent: pin for pin in saved}
         self._store = store
         self._now = now
-        self._hasher = PasswordHasher(memory_cost=19 * 1024, time_cost=2, parallelism=1)
         self._turn = asyncio.Lock()
-        """One at a time: guesses on many lines at once are still counted, and cannot starve calls of the CPU."""
+        """One at a time, so that guesses on many lines at once are all counted."""
 
     async def set(self, agent: str, pin: str) -> None:
         """It lifts any lock."""
         if not re.fullmatch("[0-9]{4,12}", pin):
             raise Problem("a PIN is 4 to 12 digits")
         async with self._turn:
-            record = PinRecord(agent, await asyncio.to_thread(self._hasher.hash, pin))
+            record = PinRecord(agent, await hashing.hashed(pin))
             await self._store.commit(record)
             self._pins[agent] = record
 
@@ -42,11 +40,8 @@ class Pins:
             record = self._pins.get(agent or "")
             if record is None or not pin or self._now() < record.locked_until:
                 return False
-            try:
-                await asyncio.to_thread(self._hasher.verify, record.hash, pin)
-                wrong = 0
-            except VerificationError:
-                wrong = record.wrong + 1
+            wrong = 0 if await hashing.matches(record.hash, pin) else record.wrong + 1
+            if wrong:
                 log.warning("wrong PIN", agent=agent, in_a_row=wrong, locked=wrong >= GUESSES)
             lock = self._now() + LOCKED_FOR * 2 ** min(wrong - GUESSES, 20) if wrong >= GUESSES else 0
             self._pins[record.agent] = record._replace(wrong=wrong, locked_until=lock)

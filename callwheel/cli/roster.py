@@ -1,0 +1,83 @@
+"""The commands that move agents between the file and a spreadsheet."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from callwheel import control, show
+from callwheel.cli.base import change, config_file, config_option, json_option, main
+from callwheel.problem import Problem
+
+MANY = 2000
+
+
+@main.group()
+@config_option
+def agents() -> None:
+    """Import agents from a spreadsheet, or export them to one."""
+
+
+@agents.command("import")
+@config_option
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+def import_agents(file: Path, dry_run: bool) -> None:
+    """Add and update agents from a CSV or xlsx with the columns id, name, number and groups.
+
+    It is all or nothing, and removes no agent. An empty cell leaves what is there.
+    """
+    from callwheel.config.document import Document
+    from callwheel.editing import roster, saving
+    from callwheel.sheets import read_sheet
+
+    path = config_file()
+    try:
+        edit = roster.Import(str(file), read_sheet(file, roster.COLUMNS, "id"))
+        if len(edit.rows) > MANY and sys.stderr.isatty():
+            click.echo(f"Checking {len(edit.rows):,} rows…", err=True)
+        if dry_run:
+            saving.draft(Document(path), path, edit)
+        else:
+            saving.save(path, edit)
+    except Problem as problem:
+        raise Problem(f"{problem}\nNothing was imported.") from None
+    for line in edit.said:
+        click.echo(show.plain(line))
+    added = sum(line.startswith("add") for line in edit.said)
+    summary = f"{added:,} added, {len(edit.said) - added:,} changed, {len(edit.rows) - len(edit.said):,} as they were"
+    click.echo(f"{summary}{'; but this was a dry run' * dry_run}.")
+    if edit.said and not dry_run and control.is_running(path):
+        change("Reloaded.", "reload", why=f"agents imported: {summary}")
+
+
+@agents.command()
+@config_option
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@json_option
+def export(file: Path | None, as_json: bool) -> None:
+    """Print the agents as CSV, or write them to a new .csv or .xlsx file."""
+    from callwheel import sheets
+    from callwheel.config import load
+    from callwheel.config.document import Document
+    from callwheel.editing.roster import COLUMNS, rows_of
+
+    document = Document(config_file())
+    load(config_file(), document.content)
+    rows = rows_of(document.data)
+    text = json.dumps(rows) + "\n" if as_json else sheets.as_csv(rows, COLUMNS)
+    if file is None:
+        click.echo(text, nl=False)
+        return
+    content = (
+        sheets.as_xlsx(rows, COLUMNS)
+        if file.suffix.lower() == ".xlsx"
+        else (sheets.BOM * (not as_json) + text).encode()
+    )
+    try:
+        with file.open("xb") as out:
+            out.write(content)
+    except OSError as error:
+        raise Problem(f"{file} cannot be written: {error.strerror}") from None
+    click.echo(f"Wrote {len(rows):,} agents to {file}.")

@@ -1,0 +1,9 @@
+"""Everything that a person or a program can ask of the router, each written once.
+
+The pages, the API, the command line and the phones' menus all come through `perform`.
+"""
+
+from callwheel.operations import accounts, agents, callers, editing, floor, past, running
+from callwheel.operations.catalogue import OPERATIONS, Operation, perform
+
+__all__ = ["OPERATIONS", "Operation", "accounts", "agents", "callers", "editing", "floor", "past", "perform", "running"]

@@ -1,0 +1,134 @@
+"""Seeing and changing agents."""
+
+from typing import Literal
+
+from callwheel import shapes, views
+from callwheel.access.scope import Scope
+from callwheel.assembly import Assembly
+from callwheel.operations.catalogue import EVERYONE, STAFF, SUPERVISORS, Text, operation
+from callwheel.operations.deciding import commit, decide, mirrored, seconds
+from callwheel.problem import Conflict, Forbidden, Problem
+from callwheel.shapes import Done
+from engine.commands import LoginRecord, MembershipRecord, SwitchRecord
+from engine.events import Decided, TimePassed, WrapupChanged
+from engine.words import Rest
+
+LONGEST_REASON = 80
+LONGEST_EXTENSION = 3600
+
+Mode = Literal["listen", "whisper", "barge"]
+SPY_OPTIONS: dict[Mode, str] = {"listen": "", "whisper": "w", "barge": "B"}
+
+
+@operation("GET /agents", EVERYONE)
+async def list_agents(parts: Assembly, scope: Scope, group: Text | None = None) -> list[shapes.Agent]:
+    """The agents, each with their state."""
+    names = scope.site.plan.groups[scope.group(group)].agents if group else scope.site.plan.agents
+    return [views.agent(parts.floor, scope.site, name) for name in names if scope.sees_agent(name)]
+
+
+@operation("GET /agents/{agent}", STAFF)
+async def get_agent(parts: Assembly, scope: Scope, agent: Text) -> shapes.AgentInFull:
+    """One agent, with whoever is ringing or talking to them."""
+    one = parts.floor.agents[scope.agent(agent)]
+    seen = (offer for offer in one.offers if agent == scope.who.agent or scope.sees_group(offer.group))
+    return {
+        **views.agent(parts.floor, scope.site, agent),
+        "callers": [views.live_call(offer.call.record) for offer in seen],
+        "wrapup_until": one.rest_until if one.rest is Rest.WRAPUP else None,
+    }
+
+
+@operation("POST /agents/{agent}/switch", STAFF)
+async def switch(
+    parts: Assembly, scope: Scope, agent: Text, on: bool, reason: Text = "", group: Text | None = None
+) -> Done:
+    """Switch an agent ON or OFF: altogether, or in one of their groups."""
+    undone = f"{scope.agent(agent)} was not switched"
+    if not reason.isprintable() or len(reason) > LONGEST_REASON:
+        raise Problem(f"a reason is one line of up to {LONGEST_REASON} characters")
+    if group is None:
+        await decide(parts, undone, SwitchRecord(agent, on, reason))
+        return await mirrored(parts)
+    if agent != scope.who.agent:
+        scope.group(group)
+    if group not in scope.site.groups_of[agent]:
+        raise Problem(f"{agent} is not in the group {group}: add them in the file")
+    if reason:
+        raise Problem("a reason goes with the agent's own switch, not with one group's")
+    await decide(parts, undone, MembershipRecord(agent, group, on))
+    return await mirrored(parts)
+
+
+@operation("POST /agents/{agent}/wrapup", STAFF)
+async def wrapup(parts: Assembly, scope: Scope, agent: Text, extend: Text | None = None) -> Done:
+    """End an agent's wrap-up, or extend it by a duration such as `30s`."""
+    parts.router.tell(TimePassed())
+    if parts.floor.agents[scope.agent(agent)].rest is not Rest.WRAPUP:
+        raise Conflict(f"{agent} is not in wrap-up")
+    if extend is not None and seconds(extend) > LONGEST_EXTENSION:
+        raise Problem("a wrap-up grows by at most 1h at a time: for longer, switch OFF")
+    parts.router.tell(WrapupChanged(agent, None if extend is None else seconds(extend)))
+    return {"notes": []}
+
+
+@operation("POST /agents/{agent}/desk", STAFF)
+async def login(parts: Assembly, scope: Scope, agent: Text, desk: Text | None) -> Done:
+    """Log an agent in at a desk; or out, with none. Only logging out may be done in mid-call."""
+    floor, now = parts.floor, parts.now()
+    if not floor.plan.agents[scope.agent(agent)].hotdesk:
+        raise Problem(f"{agent} has a phone of their own: give them `hotdesk: true` to use the desks")
+    if desk is None:
+        await decide(parts, f"{agent} was not logged out", LoginRecord(agent, None, now))
+        return await mirrored(parts)
+    async with parts.deciding:
+        sitting = floor.sitting.get(scope.desk(desk))
+        displaced = [sitting.plan.id] if sitting and sitting.plan.id != agent else []
+        if not all(map(scope.sees_agent, displaced)):
+            raise Forbidden(f"somebody else is logged in at {desk}: log in from its phone")
+        _refuse_in_mid_call(parts, agent, *displaced)
+        record = LoginRecord(agent, desk, now)
+        await commit(parts, f"{agent} was not logged in", *(LoginRecord(name, None, now) for name in displaced), record)
+        try:
+            _refuse_in_mid_call(parts, agent, *displaced)  # A call may have come during the commit.
+        except Problem:
+            for name in (agent, *displaced):
+                parts.store.keep(floor.logins.get(name) or LoginRecord(name, None, now))
+            raise
+        parts.router.tell(Decided(record))
+    return await mirrored(parts, *(f"{name} is logged out." for name in displaced))
+
+
+def _refuse_in_mid_call(parts: Assembly, *agents: str) -> None:
+    parts.router.tell(TimePassed())
+    for name in agents:
+        if parts.floor.agents[name].offers:
+            raise Conflict(f"{name} is on a call: try again when it is over")
+
+
+@operation("POST")
+async def set_pin(parts: Assembly, scope: Scope, agent: Text, pin: Text) -> Done:
+    await parts.pins.set(scope.agent(agent), pin)
+    return {"notes": []}
+
+
+@operation("POST", SUPERVISORS)
+async def supervise(parts: Assembly, scope: Scope, agent: Text, mode: Mode) -> tuple[str, str]:
+    """The channel to spy on, and ChanSpy's options. Nobody listens in while that cannot be put on record."""
+    if scope.agent(agent) == scope.who.agent:
+        raise Problem("nobody can listen in on themselves")
+    await commit(parts, "listening in was refused")
+    for offer in parts.floor.agents[agent].offers:
+        if scope.sees_group(offer.group or offer.call.group) and (leg := parts.pbx.talking_on(offer.id)):
+            return leg, SPY_OPTIONS[mode]
+    raise Conflict(f"{agent} is not talking to a caller of one of your groups")
+
+
+@operation("POST /agents/{agent}/listen", SUPERVISORS)
+async def listen(parts: Assembly, scope: Scope, agent: Text, mode: Mode = "listen") -> Done:
+    """Ring your own phone, and join it to this agent's talk."""
+    leg, options = await supervise(parts, scope, agent, mode)
+    if (phone := parts.router.phone_of(scope.who.agent)) is None:
+        raise Problem("you have no phone to ring: log in at a desk, or have an admin run `callwheel user set --agent`")
+    await parts.pbx.spy(phone.dial, leg, options)
+    return {"notes": ["Your phone is ringing."]}

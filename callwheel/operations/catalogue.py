@@ -1,0 +1,128 @@
+"""The list of operations, and what is done around each: its role and arguments are checked, and a change is audited.
+
+An operation is `async def name(parts, scope, **arguments)`. Its signature is its schema, and its docstring its manual.
+"""
+
+import inspect
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from secrets import token_hex
+from typing import Annotated, Any, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from callwheel.access.accounts import Accounts
+from callwheel.access.scope import Role, Scope, Who
+from callwheel.config.site import Site
+from callwheel.problem import Forbidden, Problem
+from callwheel.shapes import COLUMNS
+from callwheel.spelling import spell
+from callwheel.store.database import StoreError
+from callwheel.store.rows import AuditRecord
+from callwheel.store.store import Store
+
+ADMINS = (Role.ADMIN,)
+SUPERVISORS = (*ADMINS, Role.SUPERVISOR)
+STAFF = (*SUPERVISORS, Role.AGENT)
+WATCHERS = (*SUPERVISORS, Role.WALLBOARD)
+EVERYONE = tuple(Role)
+
+SECRETS = {"password", "pin", "erased"}
+"""Arguments that the audit trail leaves out."""
+
+Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+Value = TypeVar("Value")
+Run = TypeVar("Run", bound=Callable[..., Awaitable[Any]])
+
+
+class Books(Protocol):
+    """What can be had with no router running. The router's own `Assembly` is one too."""
+
+    @property
+    def site(self) -> Site: ...
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def accounts(self) -> Accounts: ...
+
+    @property
+    def now(self) -> Callable[[], float]: ...
+
+    async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value: ...
+
+
+@dataclass
+class Operation:
+    run: Callable[..., Awaitable[Any]]
+    roles: tuple[Role, ...]
+    method: str
+    path: str
+    """Under /api/v1. One with none is for the command line alone."""
+    columns: list[str]
+    """Of its answer's `rows`, if they can be had as CSV."""
+
+    @cached_property
+    def arguments(self) -> type[BaseModel]:
+        _parts, _scope, *own = inspect.signature(self.run).parameters.values()
+        fields: dict[str, Any] = {
+            one.name: (one.annotation, ... if one.default is one.empty else one.default) for one in own
+        }
+        return create_model(self.run.__name__, __config__=ConfigDict(extra="forbid"), **fields)
+
+    @property
+    def answer(self) -> Any:
+        return self.run.__annotations__["return"]
+
+    @property
+    def needs_router(self) -> bool:
+        return next(iter(self.run.__annotations__.values())) is not Books
+
+    def admit(self, who: Who) -> None:
+        if who.role not in self.roles:
+            raise Forbidden(f"this is not for the role {who.role}")
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def operation(route: str, roles: tuple[Role, ...] = ADMINS) -> Callable[[Run], Run]:
+    """`route` is a method, and perhaps a path. Any method but GET is a change."""
+
+    def listed(run: Run) -> Run:
+        method, _, path = route.partition(" ")
+        OPERATIONS[run.__name__] = Operation(run, roles, method, path, COLUMNS.get(run.__name__, []))
+        return run
+
+    return listed
+
+
+async def perform(parts: Books, who: Who, name: str, given: Mapping[str, object]) -> Any:
+    chosen = OPERATIONS[name]
+    chosen.admit(who)
+    try:
+        arguments = chosen.arguments.model_validate(given)
+    except ValidationError as error:
+        raise Problem("; ".join(_in_words(**detail) for detail in error.errors()[:5])) from None
+    answer = await chosen.run(parts, Scope(who, parts.site), **dict(arguments))
+    if chosen.method != "GET":
+        with suppress(StoreError):  # It is done; its record is tried again with the others.
+            parts.store.keep(_audited(parts, who, name, arguments))
+            await parts.store.commit()
+    return answer
+
+
+def _in_words(loc: tuple[object, ...], type: str, msg: str, **_: object) -> str:
+    said = "write one line, with no control characters" if type == "string_pattern_mismatch" else msg
+    return f"{json.dumps(str(loc[0]))[1:-1] if loc else 'arguments'}: {said}"
+
+
+def _audited(parts: Books, who: Who, action: str, arguments: BaseModel) -> AuditRecord:
+    details = {name: value for name, value in arguments if name not in SECRETS and value not in (None, "")}
+    if "caller" in details:  # In its one spelling, so that it can be erased.
+        details["caller"] = spell(parts.site.country, details["caller"])
+    return AuditRecord(parts.now(), token_hex(4), who.name, who.source, action, json.dumps(details))

@@ -1,0 +1,100 @@
+"""Editing agents, groups and flows. The file stays their one source."""
+
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from callwheel import shapes
+from callwheel.access.scope import Scope
+from callwheel.assembly import Assembly
+from callwheel.config import schema
+from callwheel.config.raw import items, section
+from callwheel.editing import entries, saving
+from callwheel.operations.catalogue import ADMINS, SUPERVISORS, Text, operation
+from callwheel.operations.running import take_up
+from callwheel.problem import Forbidden
+from engine.plan import Distribution
+from engine.strategies import STRATEGIES
+
+Section = Literal["agents", "groups", "flows"]
+
+MODELS: dict[str, type[BaseModel]] = {"agents": schema.Agent, "groups": schema.Group, "flows": schema.Flow}
+SUPERVISORS_KEYS = {
+    "agents": ["name", "wrapup", "ring", "skills", "capacity", "sticky"],
+    "groups": ["agents", "strategy", "ring", "tier_after", "hours"],
+    "flows": [
+        *("groups", "distribution", "ring", "cooldown", "waiting", "places", "max_wait", "overflow_after"),
+        *("unstaffed_wait", "service_level", "sticky", "sticky_wait", "sticky_only", "priority", "skills", "relax"),
+        *("auto_pause", "announce", "hours", "prefix"),
+    ],
+}
+"""None of these says what is dialled, called, played or run. A new key is the admin's alone until it is listed."""
+
+
+def _keys(scope: Scope, part: Section) -> list[str]:
+    return list(MODELS[part].model_fields) if scope.groups is None else SUPERVISORS_KEYS[part]
+
+
+def _owns(scope: Scope, part: Section, name: str) -> bool:
+    flows = scope.site.plan.flows
+    if scope.groups is None:
+        return True
+    if part == "flows":
+        return name in flows and scope.owns_flow(flows[name])
+    return scope.sees_agent(name) if part == "agents" else scope.sees_group(name)
+
+
+@operation("GET /file/{part}", SUPERVISORS)
+async def read_entries(parts: Assembly, scope: Scope, part: Section) -> shapes.Entries:
+    """The agents, groups or flows that you may edit, and the `version` to give with an edit."""
+    version, listed = await parts.file_worker.run(saving.read_section, parts.path, part)
+    keys, plan = _keys(scope, part), scope.site.plan
+    return {
+        "version": version,
+        "entries": {
+            name: {key: value for key, value in section(entry).items() if key in keys}
+            for name, entry in listed.items()
+            if _owns(scope, part, name)
+        },
+        "keys": keys,
+        "choices": {
+            "agents": list(plan.agents) if part == "groups" else [],
+            "groups": list(filter(scope.sees_group, plan.groups)),
+            "hours": list(plan.schedules),
+            "strategy": list(STRATEGIES),
+            "distribution": list(Distribution),
+        },
+    }
+
+
+def edit_of(scope: Scope, part: Section, name: str, changes: dict[str, JsonValue]) -> saving.Edit:
+    if not _owns(scope, part, name):
+        raise Forbidden(f"{name} is not yours to edit")
+    if scope.groups is not None:
+        if others := changes.keys() - _keys(scope, part):
+            raise Forbidden(f"only an admin may change {', '.join(map(ascii, sorted(others)))}")
+        for stake in items(entries.as_text(changes.get("groups"))):
+            scope.group(str(section(schema.as_stake(stake)).get("group")))
+    return partial(entries.change, part, name, changes)
+
+
+async def _save(parts: Assembly, version: str, edit: saving.Edit) -> shapes.Done:
+    async with parts.reloading:
+        return await take_up(
+            parts, await parts.file_worker.run(saving.save, parts.path, edit, version, parts.site.fixed)
+        )
+
+
+@operation("PATCH /file/{part}/{name}", SUPERVISORS)
+async def edit(
+    parts: Assembly, scope: Scope, part: Section, name: Text, version: Text, changes: dict[str, JsonValue]
+) -> shapes.Done:
+    """Add an agent, group or flow, or change some of its keys; null removes a key. The router takes it up at once."""
+    return await _save(parts, version, edit_of(scope, part, name, changes))
+
+
+@operation("DELETE /file/{part}/{name}", ADMINS)
+async def delete(parts: Assembly, _scope: Scope, part: Section, name: Text, version: Text) -> shapes.Done:
+    """Remove an agent, who also leaves their groups; or a group or flow that nothing else names."""
+    return await _save(parts, version, partial(entries.remove, part, name))

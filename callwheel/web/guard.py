@@ -1,0 +1,108 @@
+"""Nothing is served without a login, but for what is needed to get one and the two health checks."""
+
+import hmac
+import json
+from math import ceil
+from secrets import token_hex
+
+import structlog
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from callwheel.access.attempts import Attempts
+from callwheel.access.scope import Who
+from callwheel.assembly import Assembly
+from callwheel.problem import Forbidden, Problem
+from callwheel.store.rows import AuditRecord
+from callwheel.web import assets
+from callwheel.web.answers import as_json, refusal
+from callwheel.web.arguments import body_of
+
+log = structlog.get_logger()
+
+COOKIE = "callwheel_session"
+OPEN = {"/healthz", "/readyz", "/login", *assets.PUBLIC}
+MOST_AT_ONCE = 20
+"""Logins whose passwords are waiting to be checked."""
+
+
+def secret_of(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")
+
+
+def csrf_token(request: web.Request) -> str:
+    """Another site can have a browser send our cookie, but cannot read this from our page."""
+    return hmac.digest(secret_of(request).encode(errors="replace"), b"csrf", "sha256").hex()
+
+
+class Guard:
+    def __init__(self, parts: Assembly) -> None:
+        self._parts = parts
+        self._attempts = Attempts(parts.now)
+        self._checking = 0
+
+    def who(self, request: web.Request) -> Who | None:
+        who = self._parts.accounts.holder(secret_of(request))
+        return who and who._replace(source=request.remote or "")
+
+    @web.middleware
+    async def check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path in OPEN:
+            return await handler(request)
+        if (who := self.who(request)) is None:
+            wants_page = request.method == "GET" and request.path == "/"
+            response = assets.login_page(401) if wants_page else refusal(401, "log in, or send a bearer token")
+            response.headers["WWW-Authenticate"] = "Bearer"
+            return response
+        by_cookie = secret_of(request) == request.cookies.get(COOKIE)
+        given = request.headers.get("X-CSRF-Token", "").encode(errors="replace")
+        if (
+            by_cookie
+            and request.method not in ("GET", "HEAD")
+            and not hmac.compare_digest(given, csrf_token(request).encode())
+        ):
+            raise Forbidden("this did not come from Callwheel's own page: load it again")
+        request[WHO] = who
+        return await handler(request)
+
+    async def log_in(self, request: web.Request) -> web.Response:
+        """It takes JSON alone, which no other site can make a browser post."""
+        given, address = await body_of(request), request.remote or ""
+        name, password = given.get("name"), given.get("password")
+        if not isinstance(name, str) or not isinstance(password, str) or len(name) + len(password) > 300:
+            raise Problem("give a name and a password")
+        name = name.strip()
+        if wait := 1 if self._checking >= MOST_AT_ONCE else self._attempts.begin(name, address):
+            response = refusal(429, f"Too many attempts. Try again in {ceil(wait / 60)} min.")
+            response.headers["Retry-After"] = str(ceil(wait))
+            return response
+        self._checking += 1
+        try:
+            session = await self._parts.accounts.log_in(name, password)
+        finally:
+            self._checking -= 1
+        if session is None:
+            # A name that is nobody's may be a password in the wrong field.
+            log.warning(
+                "login refused", user=name if name.lower() in self._parts.accounts.users else None, address=address
+            )
+            return refusal(401, "Wrong name or password.")
+        self._attempts.succeeded(name, address)
+        self._parts.store.keep(
+            AuditRecord(self._parts.now(), token_hex(4), name.lower(), address, "log_in", json.dumps({}))
+        )
+        secret, lasting = session
+        response = as_json({})
+        secure = request.secure or request.headers.get("Origin", "").startswith("https:")
+        response.set_cookie(COOKIE, secret, max_age=lasting, httponly=True, samesite="Lax", secure=secure)
+        return response
+
+    async def log_out(self, request: web.Request) -> web.Response:
+        await self._parts.accounts.log_out(secret_of(request))
+        response = as_json({})
+        response.del_cookie(COOKIE)
+        return response
+
+
+WHO = web.RequestKey("who", Who)

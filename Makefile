@@ -14,7 +14,8 @@ lab: $(BIN)/callwheel unpacker
 
 test: lint unpacker
 	$(call need,command -v openssl && command -v chromium,openssl chromium)
-	$(BIN)/pytest -n 3 -q
+	$(BIN)/python -m compileall -q agi ami_bridge asterisk_conf callwheel engine
+	$(BIN)/pytest -n 4 -q
 
 lint: $(BIN)/pytest
 	$(BIN)/ruff check .

@@ -3,10 +3,12 @@
 import hmac
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING
 
 from asterisk_conf import channel, directory
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 EXTENSIONS = "callwheel_extensions.conf"
 MANAGER = "callwheel_manager.conf"
@@ -53,8 +55,10 @@ def conf_value(text: str) -> str:
     return text.replace(";", r"\;")
 
 
-def templates(package: str) -> Environment:
+def templates(package: str) -> "Environment":
     """Values go in << >>, since braces are the dialplan's."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # The router itself renders nothing.
+
     environment = Environment(
         loader=PackageLoader(package),
         undefined=StrictUndefined,

@@ -50,6 +50,7 @@ async def _run(path: Path, site: Site, database: Database, commands: socket.sock
     parts.pbx.menu_wanted = PhoneMenu(parts).answer
     public = public_app(parts)
     gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
+    gc.enable()
 
     async with AsyncExitStack() as stack:
         stack.push_async_callback(parts.close)

@@ -35,7 +35,7 @@ def lay_out(floor: Floor, plan: Plan) -> None:
         floor.agenda.set(flow, NEVER)
     floor.flows = {name: _new_flow(floor, flow) for name, flow in flows.items()}
     for call, home in homes.items():
-        call.flow = floor.flows[home]
+        call.flow, call.tiers = floor.flows[home], {}
         call.take_turn()
 
 

@@ -138,8 +138,8 @@ class Call:
     """0 until it has been let in."""
     rung: dict[str, None] = field(default_factory=dict)
     """The agents whom it has rung, the latest last."""
-    tiers: dict[str, int] = field(default_factory=dict)
-    """The highest that it has reached in each group, where its skills relax."""
+    tiers: dict[str, dict[Skills, int]] = field(default_factory=dict)
+    """The highest that it reached in each group with each demand, where its skills relax."""
     rings: int = 0
     """How many of its rings are known to be over."""
     offers: list[Offer] = field(default_factory=list)

@@ -38,18 +38,20 @@ def pools(floor: Floor, call: Call, stake: Stake) -> list[Pool]:
     """
     if not floor.may_take(stake.group, call):
         return []
-    tiers = floor.pools(stake.group, needs(call, floor.now))
+    demand = needs(call, floor.now)
+    tiers = floor.pools(stake.group, demand)
     if len(tiers) == 1:
         return tiers
     joined: list[Pool] = []
     group = stake.group.plan
+    reached = call.tiers.setdefault(group.id, {}) if call.flow.plan.relax else {}
+    kept = max((tier for earlier, tier in reached.items() if earlier != demand), default=0)
     for pool in tiers:
-        due = floor.now >= call.arrived + group.tiers[pool.tier] or pool.tier <= call.tiers.get(group.id, 0)
+        due = floor.now >= call.arrived + group.tiers[pool.tier] or pool.tier <= kept
         if not due and any(one.present for one in joined):
             break
         joined.append(pool)
-    if call.flow.plan.relax:
-        call.tiers[group.id] = joined[-1].tier
+    reached[demand] = joined[-1].tier
     return joined
 
 

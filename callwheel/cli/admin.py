@@ -1,5 +1,6 @@
 """The commands that set the router up, run it and check it."""
 
+import gc
 import json
 import time
 from pathlib import Path
@@ -90,6 +91,7 @@ def completion(shell: str) -> None:
 @config_option
 def serve() -> None:
     """Run the router."""
+    gc.disable()  # Starting makes little garbage, and looking for it would take a fifth of the time.
     from callwheel.serve import serve
 
     serve(config_file())

@@ -197,7 +197,7 @@ async def test_history_is_kept_until_there_is_a_retention(start):
     await site.do("1 short call to main; alice dials; alice hangs up")
     await site.stage.router.stop(signal.SIGTERM)
     with closing(sqlite3.connect(site.stage.folder / "callwheel.db")) as store, store:
-        store.execute("UPDATE calls SET ended_at = ended_at - 100 * 86400 WHERE agent = 'a'")
+        store.execute("UPDATE calls SET arrived_at = arrived_at - 1e7, ended_at = ended_at - 1e7 WHERE agent = 'a'")
 
     def kept():
         return [row[0] for row in site.stage.history("SELECT agent FROM calls UNION ALL SELECT agent FROM offers")]

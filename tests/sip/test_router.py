@@ -28,7 +28,7 @@ async def test_agent_and_status_commands(start):
     await site.do("alice dials; 07700900002 dials")
     status = json.loads((await run(site, "status", "--json")).stdout)
     assert [(one["id"], one["state"]) for one in status["agents"]] == [("a", "talking"), ("b", "off")]
-    assert [one["caller"] for one in status["waiting"]] == ["07700900002"]
+    assert [one["caller"] for one in status["waiting"]] == ["+447700900002"]
     assert "07700900002" in (await run(site, "status")).stdout
     unknown = await run(site, "agent", "on", "102")
     assert (unknown.returncode, unknown.stderr) == (1, "there is no agent with the id 102; did you mean b?\n")

@@ -83,7 +83,7 @@ async def test_a_mobile_dials_in_with_a_pin_and_sees_the_caller_id_that_the_flow
     site.stage.rehearsal.data["flows"]["main"]["mobile_caller_id"] = "02079460999"
     await site.stage.reload()
     played = await site.listen()
-    await site.stage.ask("pin", agent="a", pin="4321")
+    await site.stage.ask("set_pin", agent="a", pin="4321")
     await site.do("expect a to be off")
     call = site.phones.dial(SECOND, MOBILE["number"])
     await answer_prompts(call, played, ("agent-pass", "1111#"))

@@ -42,6 +42,8 @@ class Event:
     agent: str | None
     record: Record
     call: CallRecord | None
+    entered: CallRecord | None = None
+    """Whoever saw it enter is told of its end too."""
     texts: dict[bool, str] = field(default_factory=dict)
 
     def is_for(self, scope: Scope) -> bool:
@@ -49,6 +51,8 @@ class Event:
             return scope.sees_agent(self.agent or "")
         group = self.record.group if isinstance(self.record, OfferRecord) else None
         own = self.agent is not None and self.agent == scope.who.agent
+        if self.entered and scope.sees_call(self.entered.flow, self.entered.group):
+            return True
         return own or scope.sees_call(self.call.flow, group or self.call.group)
 
     def text(self, with_caller: bool = True) -> str:
@@ -80,6 +84,7 @@ class Feed:
     def __init__(self, router: Router) -> None:
         self._floor = router.engine.floor
         self._calls = {name: call.record for name, call in self._floor.calls.items()}
+        self._entered: dict[str, CallRecord] = {}
         self._events: deque[Event] = deque(maxlen=KEPT)
         self._run = secrets.token_hex(4)
         """Tells this router's numbers from those of an earlier one."""
@@ -90,18 +95,21 @@ class Feed:
         if isinstance(news, CallRecord):
             self._calls[news.id] = news
             if news.result:
-                self._add(Kind.ENDED, news.agent, news, self._calls.pop(news.id))
+                self._add(Kind.ENDED, news.agent, news, self._calls.pop(news.id), self._entered.pop(news.id, None))
         elif isinstance(news, OfferRecord):
             if (kind := _kind_of(news)) and (call := self._calls.get(news.id.call)):
                 self._add(kind, news.id.agent, news, call)
         elif isinstance(news, Entered):
+            self._entered[news.call.id] = news.call
             self._add(Kind.ENTERED, None, news.call, news.call)
         elif isinstance(news, StateRecord | SwitchRecord | MembershipRecord | LoginRecord):
             self._add(AGENTS_KINDS[type(news)], news.agent, news, None)
 
-    def _add(self, kind: Kind, agent: str | None, record: Record, call: CallRecord | None) -> None:
+    def _add(
+        self, kind: Kind, agent: str | None, record: Record, call: CallRecord | None, entered: CallRecord | None = None
+    ) -> None:
         self._count += 1
-        self._events.append(event := Event(self.latest, kind, self._floor.now, agent, record, call))
+        self._events.append(event := Event(self.latest, kind, self._floor.now, agent, record, call, entered))
         self.on_event(event)
 
     @property

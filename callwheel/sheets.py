@@ -5,7 +5,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,9 @@ MAX_COLUMNS = 200
 HEADER_WITHIN = 50
 """Rows."""
 RISKY = ("=", "+", "-", "@", "\t", "\r", "\n")
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+"""The likeliest first. A few names are too little to tell one legacy code page from another by."""
+END = "\ue000"
 BOM = "\ufeff"
 """Without it, Excel does not take a CSV for UTF-8."""
 
@@ -56,7 +59,9 @@ def as_xlsx(rows: Sequence[Mapping[str, str]], columns: Sequence[str]) -> bytes:
     return content.getvalue()
 
 
-def read_sheet(path: Path, columns: Collection[str], needed: str) -> list[Row]:
+def read_sheet(
+    path: Path, columns: Collection[str], needed: str, ignoring: Callable[[list[str]], object] = len
+) -> list[Row]:
     """The rows under the first header that has the `needed` column and another of ours. Other columns are ignored."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
@@ -68,6 +73,10 @@ def read_sheet(path: Path, columns: Collection[str], needed: str) -> list[Row]:
             for _, cells in islice(rows, HEADER_WITHIN):
                 heads = [cell.lower() for cell in cells]
                 if needed in heads and len({*heads} & {*columns}) > 1:
+                    if others := [head for head in heads if head and head not in columns]:
+                        ignoring(others)
+                    while not heads[-1]:
+                        heads.pop()
                     return list(_under(heads, rows, columns))
     except (ValueError, csv.Error) as error:
         raise Problem(f"{path}: {error}") from None
@@ -82,7 +91,7 @@ def _under(heads: list[str], rows: Iterator[tuple[int, list[str]]], columns: Col
         ours = {head: cell for head, cell in zip(heads, cells, strict=False) if head in columns}
         if any(cells[len(heads) :]) and any(ours.values()):
             raise ValueError(f"row {line} has more cells than the header: put a cell that holds a separator in quotes")
-        if any(ours.values()) and [cell.lower() for cell in cells] != heads:
+        if any(ours.values()) and [cell.lower() for cell in cells[: len(heads)]] != heads:
             if (count := count + 1) > MAX_ROWS:
                 raise ValueError(f"there are more than the limit of {MAX_ROWS:,} rows")
             yield Row(line, ours)
@@ -99,9 +108,16 @@ def _cell(value: object) -> str:
 def _separated(content: bytes) -> Iterator[Grid]:
     from charset_normalizer import from_bytes
 
-    text = str(from_bytes(content).best() or "")
-    for separator in ",;\t|":
-        yield csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    def rows(separator: str) -> Grid:
+        lines = io.StringIO(f"{text}\n{END}", newline=None)
+        for line, row in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1):
+            if row and row[-1].endswith(f"\n{END}"):
+                raise ValueError(f"a quote in row {line} is never closed")
+            yield [] if row == [END] else row
+
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
+    text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=""))
+    return map(rows, ",;\t|")
 
 
 def _workbook(content: bytes) -> Iterator[Grid]:

@@ -39,11 +39,9 @@ class Memory:
         record = next(filter(None, (self._sticky[book].get(caller) for book in flow.sticky_books)), None)
         return record.agent if record and now - record.talked_at <= flow.sticky else None
 
-    def pairs(self, books: Container[str] | None, caller: str | None) -> list[StickyRecord]:
+    def pairs(self, books: Container[str] | None, caller: str) -> list[StickyRecord]:
         chosen = [callers for book, callers in self._sticky.items() if books is None or book in books]
-        if caller:
-            return [callers[caller] for callers in chosen if caller in callers]
-        return [record for callers in chosen for record in callers.values()]
+        return [callers[caller] for callers in chosen if caller in callers]
 
     def forget(self, record: StickyExpired) -> None:
         self._sticky[record.flow].pop(record.caller, None)

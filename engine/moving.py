@@ -4,39 +4,49 @@ from dataclasses import replace
 
 from engine import waiting
 from engine.floor import Floor
-from engine.model import Call, Flow
+from engine.model import Agent, Call, Flow
 from engine.reasons import Rule, because
 from engine.routing import Routing
 from engine.words import Stage
 
 
-def would_end(floor: Floor, call: Call, flow: Flow) -> str | None:
+def obstacle(floor: Floor, call: Call, flow: Flow) -> str | None:
     """Why the call could not go on waiting in that flow."""
-    there = replace(call, flow=flow, group=None)
-    if floor.closed_since.keys() & {flow.plan.hours} or floor.all_shut_out(there):
+    there, plan = replace(call, flow=flow, group=None), flow.plan
+    if plan.hours in floor.closed_since or floor.all_shut_out(there):
         return "is closed"
-    if not flow.plan.has_room:
-        return "lets nobody wait"
-    if floor.now >= there.timeout_at:
+    if len(flow.waiting) >= (plan.waiting or sum(stake.places for stake in plan.stakes)):
+        return "has no room to wait"
+    if floor.now + plan.ring >= there.timeout_at:
         return "lets nobody wait so long"
     return "has nobody ON" if floor.is_deserted(there) else None
 
 
 def move(floor: Floor, routing: Routing, call: Call, flow: str | None, agent: str | None) -> None:
+    """One that cannot be made changes nothing."""
     if agent:
-        if (taker := floor.agent(agent)).free:
-            call.stage = Stage.ADMITTED
-            stake = routing.stake_with(call, taker) or call.flow.stake_of(call.group) or call.flow.stakes[0]
+        taker = floor.agent(agent)
+        if taker.free and (stake := routing.stake_with(call, taker)):
+            call.stage, call.group = Stage.ADMITTED, None if call.awaits else call.group
             routing.offer(call, stake, [taker], because(Rule.GIVEN, agent))
-        return
-    waiting.leave(floor, call)
-    call.flow.unanswered.leave(call.turn)
-    if flow:
-        call.flow, call.group, call.counted, call.rung, call.tiers = floor.flows[flow], None, False, {}, {}
-    else:
+    elif flow is None:
+        awaits = _step_out(floor, call)
         rivals = {other.flow for stake in call.flow.stakes for other in stake.group.stakes}
         highest = max((-rival.unanswered[0][0] for rival in rivals if rival.unanswered), default=-call.turn[0])
         call.origin = replace(call.origin, priority=max(highest + 1, -call.turn[0]), amended=True)
-    call.stage = Stage.ADMITTED
-    call.take_turn()
-    routing.route(call)
+        call.take_turn()
+        waiting.join(floor, call, awaits)
+        floor.out.append(call.record)
+    elif flow in floor.flows and not obstacle(floor, call, floor.flows[flow]):
+        _step_out(floor, call)
+        call.flow, call.group, call.counted, call.rung, call.tiers = floor.flows[flow], None, False, {}, {}
+        call.stage = Stage.ADMITTED
+        call.take_turn()
+        routing.route(call)
+
+
+def _step_out(floor: Floor, call: Call) -> Agent | None:
+    awaits = call.awaits
+    waiting.leave(floor, call)
+    call.flow.unanswered.leave(call.turn)
+    return awaits

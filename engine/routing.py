@@ -197,9 +197,10 @@ class Routing:
 
     def offer(self, call: Call, stake: Stake, agents: list[Agent], reason: Reason) -> None:
         offers = [OfferId(call.id, call.rings + 1, agent.plan.id) for agent in agents]
+        waiting.leave(self._floor, call)
+        self._assign(call, stake)
         for offer in offers:
             self._ledger.begin_offer(call, offer, stake.plan.group, reason)
-        self._assign(call, stake)
         seconds = max(agent.plan.ring or stake.group.plan.ring or call.flow.plan.ring for agent in agents)
         login = self._floor.logins.get(agents[0].plan.id)
         desk = login.desk if login else None

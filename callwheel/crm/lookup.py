@@ -18,6 +18,8 @@ from callwheel.crm.client import Client, Failed
 from callwheel.router import Router
 from engine.claims import Origin
 from engine.commands import CallRecord
+from engine.events import CallReturned
+from engine.words import Result
 
 log = structlog.get_logger()
 
@@ -65,7 +67,9 @@ class Lookup:
 
         def route(_: object) -> None:
             self._tasks.discard(task)
-            if not task.cancelled() and not request.closed:
+            if request.closed:  # If it was the link that went, the call is revived when it asks again.
+                self._router.tell(CallReturned(request.asked.claim, Result.ABANDONED))
+            elif not task.cancelled():
                 then(request)
 
         task.add_done_callback(route)
@@ -78,6 +82,8 @@ class Lookup:
         try:
             answer = await self._client.post(rules, json.dumps(question), rules.within)
             origin = Advice.model_validate_json(answer.strip() or b"{}").applied_to(origin)
+            if origin.named and origin.named not in self._router.site.plan.agents:
+                failure = f"the look-up named {origin.named}, who is no agent"
         except Failed as error:
             failure = f"the look-up is failing: {error}"
         except ValidationError as error:

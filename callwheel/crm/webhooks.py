@@ -44,6 +44,9 @@ class Webhooks:
         pending[task := asyncio.create_task(self._deliver(hook, event))] = None
         task.add_done_callback(lambda done: pending.pop(done, None))
 
+    def _number(self, hook: Webhook) -> int:
+        return next((at for at, one in enumerate(self._router.site.webhooks, 1) if one.url == hook.url), 0)
+
     async def _deliver(self, hook: Webhook, event: Event) -> None:
         for pause in PAUSES:
             await asyncio.sleep(pause)
@@ -53,7 +56,7 @@ class Webhooks:
             try:
                 await self._client.post(current, event.text(), ANSWER_TIME)
             except Failed as failure:
-                trouble = f"the webhook at {urlsplit(hook.url).hostname} is failing: {failure}"
+                trouble = f"webhook {self._number(hook)}, at {urlsplit(hook.url).hostname}, is failing: {failure}"
                 if hook.url not in self._failing:
                     log.warning("a webhook will be tried again", why=trouble)
                 self._failing[hook.url] = trouble

@@ -46,6 +46,8 @@ def read_number(text: str, country: str | None, known: str | None) -> str:
         raise ValueError(
             f"the spreadsheet has rounded the number to {text}: format the column as text, and type it again"
         )
+    if re.fullmatch(r"[0-9]+[.,]0?[1-9][0-9]?", text):
+        raise ValueError(f"{text} is a fraction, not a phone number")
     number = values.number(re.sub(r"^([0-9]+)[.,]0+$", r"\1", text).replace(",", ""))
     if known and number in (digits(known), (digits(known) or "").lstrip("+0")):
         return known
@@ -86,6 +88,7 @@ class Import:
         country, groups_of = attempt(values.country, data.get("country")), _groups_of(data)
         agents = dict(entries(data, "agents"))
         ids, known_groups = ({name.lower(): name for name in section(data.get(part))} for part in ("agents", "groups"))
+        unpadded = {name.lstrip("0"): name for name in agents}
         mistakes: list[str] = []
         seen: dict[str, int] = {}
         memberships: dict[str, list[str]] = {}
@@ -93,6 +96,8 @@ class Import:
             try:
                 if not cells.get("id"):
                     raise ValueError("the id is missing")
+                if cells["id"].isdecimal() and cells["id"] not in ids and cells["id"] in unpadded:
+                    raise ValueError(f"is {cells['id']} the agent {unpadded[cells['id']]}? Format the column as text")
                 name = ids.setdefault(cells["id"].lower(), values.identifier(cells["id"]))
                 if seen.setdefault(name, line) != line:
                     raise ValueError(f"{name} is in row {seen[name]} already")

@@ -124,7 +124,7 @@ class Splicer:
         if node.is_block:
             indent = self._text[self._line_start(node.start) : node.start]
         for first, last, fresh in _differences([*map(json.dumps, old)], [*map(json.dumps, new)]):
-            if last - first == len(fresh):
+            if last - first == len(fresh) and all(isinstance(one, dict) for one in old[first:last]):
                 for was, at in zip(range(first, last), fresh, strict=True):
                     self.change(node.items[was].value, old[was], new[at])
             else:

@@ -135,6 +135,7 @@ CLEAN = 'id,name,number,groups\nb,Accueil téléphonique,0102,sales\nm,"Mobile, 
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
         "Our agents;;;\n\n GROUPS ;Number;Notes;Name;Id\nSales;102;;Accueil téléphonique ;B\n;;;;\n"
         "sales, support;7700900123;x;Mobile, spare; m\n".encode(),
         workbook(
@@ -145,7 +146,7 @@ CLEAN = 'id,name,number,groups\nb,Accueil téléphonique,0102,sales\nm,"Mobile, 
             [None, "m", 7700900123.0, "Mobile, spare", "sales;support"],
         ),
     ],
-    ids=["clean", "excel", "utf-16", "untidy", "xlsx"],
+    ids=["clean", "excel", "utf-16", "cp1252", "untidy", "xlsx"],
 )
 def test_a_sheet_as_people_save_it_gives_the_same_file(site, content):
     assert imported(site, content) == [
@@ -155,6 +156,10 @@ def test_a_sheet_as_people_save_it_gives_the_same_file(site, content):
     ]
     assert comments(site.read_bytes()) == comments(SITE.encode())
     assert "tier: 2" in site.read_text()
+
+
+def test_utf8_is_never_taken_for_anything_else(site):
+    assert imported(site, "id,name\na,Desk\xa0one\u200b\n".encode())[0][1] == "Desk one"
 
 
 @pytest.mark.parametrize(
@@ -170,6 +175,8 @@ def test_what_a_spreadsheet_dropped_is_read_by_the_country(country, cell, number
     [
         ("c,,4.477E+11,", "row 3: the spreadsheet has rounded"),
         ("c,,77009001234567,", "row 3: 77009001234567 is no number of GB"),
+        ("c,,104.5,", "row 3: 104.5 is a fraction"),
+        ('c,"Open,103,\nd,,104,', "a quote in row 3 is never closed"),
         ("c,,,", "row 3: a new agent needs a number"),
         ("c,,103,sails", "row 3: there is no group sails in the file; did you mean sales"),
         ("OK,,103,", "row 3: ok is in row 2 already"),

@@ -91,6 +91,9 @@ async def test_every_route_with_every_role(alone, port_of):
     for user, method, path, body in (
         (G, "POST", "agents/b/switch", {"on": False}),
         (G, "GET", "agents/b", None),
+        (G, "POST", "agents/b/wrapup", {}),
+        (G, "POST", "agents/b/desk", {"desk": None}),
+        (S, "POST", "agents/z/listen", {}),
         (G, "GET", "calls?agent=b", None),
         (G, "GET", "events?board=true", None),
         (S, "POST", "agents/z/switch", {"on": False}),
@@ -102,7 +105,7 @@ async def test_every_route_with_every_role(alone, port_of):
     ):
         assert await port.status(user, method, path, body) == 403, path
     await port.call(A, "PUT", "sticky/07700900123", {"flow": "other", "agent": "z"})
-    assert await port.get("sticky", S) == []
+    assert [len((await port.get("sticky", user))["rows"]) for user in (A, S)] == [1, 0]
     assert [[one["id"] for one in await port.get("agents", user)] for user in (S, G)] == [["a", "b"], ["a"]]
     assert [row["agent"] for row in (await port.get("reports/agents", G))["rows"]] == ["a"]
 
@@ -121,6 +124,9 @@ async def test_an_edit_is_checked_literal_and_only_an_admins_may_change_what_is_
         ("flows", "main", {"then": {"timeout": {"goto": "out,09098790000,1"}}}),
         ("flows", "main", {"groups": ["theirs"]}),
         ("flows", "both", {"ring": "5s"}),
+        ("groups", "ours", {"agents": ["a", "b", {"agent": " z"}]}),
+        ("groups", "ours", {"hours": "shared"}),
+        ("agents", "a", {"capacity": 2}),
     ):
         await port.edit(S, part, name, 403, **changes)
     assert "there is no agent y" in (await port.edit(S, "groups", "ours", 422, agents=["a", "y"]))["error"]

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -42,12 +43,15 @@ async def crm():
 
 
 async def test_events_are_streamed_resumed_and_posted(start, port_of, crm):
-    site = await start("ab")
+    site = await start(
+        "ab", top={"groups": {"team": {"agents": ["a", "b"]}, "spare": {"agents": []}}}, groups=["team", "spare"]
+    )
     site.stage.rehearsal.data["webhooks"] = [crm.service("/hook", events=["call.ringing", "call.ended"])]
     await site.stage.reload()
     port = await port_of(site.stage)
     await port.add("wall", "wallboard")
     await port.add("b", "agent")
+    await port.add("other", "supervisor", ["spare"])
 
     async def follow(user, last, done):
         async with port.request(user, "GET", "events", {"Last-Event-ID": last}) as response:
@@ -68,6 +72,7 @@ async def test_events_are_streamed_resumed_and_posted(start, port_of, crm):
     whole = [("entered", None), ("ringing", "a"), ("missed", "a"), ("ringing", "b"), ("answered", "b"), ("ended", "b")]
     assert story(await follow("boss", beat["id"], "beat")) == whole
     assert story(await follow("b", beat["id"], "beat")) == whole[3:]
+    assert story(await follow("other", beat["id"], "beat")) == []
     on_the_wall = await follow("wall", beat["id"], "beat")
     assert story(on_the_wall) == whole
     assert "7700900123" not in str(on_the_wall)
@@ -117,8 +122,13 @@ async def test_a_supervisor_moves_callers_overrides_hours_and_listens_in(start, 
     await port.call("lead", "POST", carol, {"flow": "second"})
     await site.do("expect carol to talk to b")
     await port.call("lead", "POST", erin, {"agent": "b"}, 409)
-    await port.call("lead", "POST", erin, {"agent": "c"})
-    await site.do("expect erin to talk to c; erin hangs up")
+    assert "takes no calls of main" in (await port.call("lead", "POST", erin, {"agent": "c"}, 409))["error"]
+    await site.do("erin hangs up")
+    await port.add("expert", "supervisor", ["experts"])
+    await site.ended("erin")
+    assert (await port.get("waiting", "expert"), (await port.get("calls", "expert"))["rows"]) == ([], [])
+    assert len((await port.get("calls", "lead"))["rows"]) == 1
+    await port.call("expert", "POST", dave, {}, 404)
     await port.call("lead", "POST", dave, {})
     await site.do("alice hangs up; expect dave to talk to a")
     await port.call("lead", "POST", dave, {}, 404)
@@ -161,9 +171,7 @@ async def test_reports_have_what_the_phones_saw_and_a_caller_can_be_erased(start
     assert {row["agent"]: row["offered"] for row in agents} == Counter(ring.agent for ring in rings)
     assert {row["agent"]: row["answered"] for row in agents if row["answered"]} == Counter(one.agent for one in talks)
     assert [row["caller"] for row in (await port.get("reports/unreached?since=1h"))["rows"]] == ["+447700900001"]
-    assert (
-        f"{len(calls)} offered" in command(site, "top") or (await port.get("reports/calls"))["total"] != report["total"]
-    )
+    assert re.search(r"^b +- +off ", command(site, "top"), re.MULTILINE)
 
     first = await port.get("calls?limit=5")
     rest = await port.get(f"calls?after={first['next']}")

@@ -33,6 +33,11 @@ function Typed({ text, read, onChange, Tag = "input", ...rest }) {
   return html`<${Tag} value=${typed} onInput=${input} ...${rest} />`;
 }
 
+/** For when the button that was pressed goes away. */
+function keepFocus({ currentTarget }) {
+  setTimeout(() => (document.activeElement === document.body || document.activeElement.disabled) && currentTarget.focus());
+}
+
 /** A group's agents, or a flow's groups or numbers. One with nothing but its name is written as that name. */
 function Members({ title, kind, extras, choices, value, onChange }) {
   const [adding, setAdding] = useState("");
@@ -57,13 +62,14 @@ function Members({ title, kind, extras, choices, value, onChange }) {
       </span>`],
   ];
   return html`
-    <fieldset class="small">
+    <fieldset class="small" tabindex="-1" onClick=${keepFocus}>
       <legend>${title}</legend>
       <div class="members"><${Table} columns=${columns} rows=${rows} empty="None yet." />${more}</div>
       <div class="row">
         ${others
           ? html`<${Select} aria-label="${words(kind)} to add" choices=${[["", "Choose…"], ...others.map((name) => [name, named(name)])]} value=${adding} onPick=${setAdding} />`
-          : html`<input aria-label="${words(kind)} to add" value=${adding} onInput=${(event) => setAdding(event.target.value)} />`}
+          : html`<input aria-label="${words(kind)} to add" value=${adding} onInput=${(event) => setAdding(event.target.value)} onBlur=${add}
+              onKeyDown=${(event) => event.key === "Enter" && (event.preventDefault(), add())} />`}
         <button type="button" disabled=${!adding} onClick=${add}>Add</button>
       </div>
     </fieldset>`;

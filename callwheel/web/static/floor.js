@@ -18,11 +18,15 @@ function Choose({ label, verb, choices, onGo }) {
 
 function Waiting({ tick }) {
   const got = useGet("waiting", {}, tick), [shown, more] = useSome(got.data ?? [], 20);
-  const free = [...live.agents.values()].filter((agent) => agent.state === "free").slice(0, MOST_CHOICES);
+  const free = [...live.agents.values()].filter((agent) => agent.state === "free");
+  const takers = (call) => {
+    const groups = live.board?.flows.find((flow) => flow.id === call.flow)?.groups.map((stake) => stake.group) ?? [];
+    return free.filter((agent) => agent.groups.some((group) => groups.includes(group))).slice(0, MOST_CHOICES);
+  };
   const choices = (call) => [
     ["{}", "to the front"],
     ...(live.board?.flows ?? []).filter((flow) => flow.id !== call.flow).map((flow) => [JSON.stringify({ flow: flow.id }), `to the flow ${flow.id}`]),
-    ...free.map((agent) => [JSON.stringify({ agent: agent.id }), `to ${nameOf(agent.id)}`]),
+    ...takers(call).map((agent) => [JSON.stringify({ agent: agent.id }), `to ${nameOf(agent.id)}`]),
   ];
   const move = (call) => (where) => act("POST", `waiting/${id(call.call)}/move`, JSON.parse(where));
   const columns = [

@@ -58,7 +58,8 @@ function connect() {
     [skew, live.routing] = [data.now - Date.now() / 1000, data.routing];
     if (!isFresh) fetchAfresh();
   };
-  on("reset", fetchAfresh);
+  // A reload resets every wallboard at once, so large ones spread out their questions.
+  on("reset", () => setTimeout(fetchAfresh, Math.random() * Math.min(5000, 2 * live.agents.size)));
   on("beat", beat);
   on("board", (board) => beat((live.board = board)));
   for (const type of [...Object.keys(APPLY), "call.ringing", "call.missed", "call.ended"]) {

@@ -3,7 +3,7 @@ import { address, id, send, toast, useGet } from "./api.js";
 import { Field, USUAL } from "./fields.js";
 import { live } from "./live.js";
 import { Loaded, matches, useSome, words } from "./parts.js";
-import { html, useState } from "./preact.js";
+import { html, useEffect, useState } from "./preact.js";
 
 const NEW = "+";
 
@@ -17,6 +17,7 @@ function Form({ part, name, file }) {
       toast(["Saved, and in use.", ...(await send(method, url, body)).notes].join("\n"));
       dispatchEvent(new Event("changed"));
       location.hash = `settings/${part}/${next}`;
+      document.querySelector(".editor input").focus();
       setError("");
     } catch (failure) {
       setError(failure.message);
@@ -30,9 +31,20 @@ function Form({ part, name, file }) {
     attempt("PATCH", address(`file/${part}/${id(target)}`), { version: file.version, changes: Object.fromEntries(changed) }, target);
   };
   const remove = () => confirm(`Remove ${name}?`) && attempt("DELETE", address(`file/${part}/${id(name)}`, { version: file.version }), undefined, "");
+  const change = (key, value) => {
+    const unshared = key === "distribution" && value !== "custom" && Array.isArray(entry.groups) && {
+      groups: entry.groups.map((one) => (one.group ? (one.places ? { group: one.group, places: one.places } : one.group) : one)),
+    };
+    setChanges((all) => ({ ...all, ...unshared, [key]: value }));
+  };
+  useEffect(() => {
+    const ask = (event) => event.target.closest("a, [aria-pressed]") && !confirm("Leave without saving?") && (event.preventDefault(), event.stopPropagation());
+    if (changed.length) addEventListener("click", ask, true);
+    return () => removeEventListener("click", ask, true);
+  }, [changed.length > 0]);
   const fields = (keys) => html`
     <div class="form">${keys.map((key) => html`
-      <${Field} key=${key} name=${key} choices=${file.choices} ...${{ part, entry }} onChange=${(value) => setChanges((all) => ({ ...all, [key]: value }))} />`)}
+      <${Field} key=${key} name=${key} choices=${file.choices} ...${{ part, entry }} onChange=${(value) => change(key, value)} />`)}
     </div>`;
   const usual = Object.keys(USUAL[part]).filter((key) => file.keys.includes(key)), rest = file.keys.filter((key) => !usual.includes(key));
   return html`

@@ -81,6 +81,7 @@ export function Wallboard({ query }) {
         ["Answered today", count(board.total.answered)],
         ["Abandoned today", count(board.total.abandoned)],
       ]} />
+      ${board.now - board.figures_at > 15 && html`<p class="warn" role="alert">Today's figures are out of date: the store cannot be read.</p>`}
       ${agents.length > ROOMY
         ? html`<div class="board crowded"><div class="stack">${wheel}${shares}${line}</div>${tiles}</div>`
         : html`<div class="board">${wheel}<div class="stack"><div class="pair">${line}${shares}</div>${tiles}</div></div>`}

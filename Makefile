@@ -2,17 +2,18 @@
 PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := .venv/bin
+STORM := -m tests.chaos --calls $(or $(CALLS),20000) --seed $(or $(SEED),1)
 
 # $(call need,TEST,PACKAGES) installs the packages unless the shell test passes.
 need = @{ $(1); } >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
 
-.PHONY: lab test lint bench chaos containers unpacker
+.PHONY: lab test lint bench chaos containers postgres unpacker
 
 lab: $(BIN)/callwheel unpacker
 	$(BIN)/callwheel lab --demo --calls 40
 
-test: lint unpacker
+test: lint unpacker postgres
 	$(call need,command -v openssl && command -v chromium,openssl chromium)
 	$(BIN)/python -m compileall -q agi ami_bridge asterisk_conf callwheel engine
 	$(BIN)/pytest -n 4 -q
@@ -27,8 +28,11 @@ bench: $(BIN)/callwheel unpacker
 	$(call need,command -v sipp,sip-tester)
 	$(BIN)/python -m bench $(PATHS)
 
-chaos: $(BIN)/callwheel unpacker
-	$(BIN)/python -m tests.chaos --calls $(or $(CALLS),20000) --seed $(or $(SEED),1)
+chaos: $(BIN)/pytest unpacker postgres
+	$(call need,command -v ip,iproute2)
+	$(BIN)/python $(STORM) faults
+	$(BIN)/python $(STORM) memory
+	$(SUDO) unshare -n $(BIN)/python $(STORM) cluster
 
 containers: $(BIN)/callwheel $(BIN)/compose unpacker
 	$(call need,command -v buildah && command -v nft && command -v ip,buildah nftables iproute2)
@@ -42,6 +46,9 @@ $(BIN)/compose: | $(BIN)/pip
 	else $(SUDO) apt-get install -y -qq --no-install-recommends docker-compose && \
 		{ docker-compose version --short | grep -qv '^1\.' || { echo "Compose 2 or later is needed"; false; }; } && found=docker-compose; fi && \
 	printf '#!/bin/sh\nexec %s "$$@"\n' "$$found" > $@ && chmod +x $@
+
+postgres:
+	$(call need,ls /usr/lib/postgresql/*/bin/initdb,postgresql)
 
 unpacker:
 	$(call need,command -v mmdebstrap && test -e /usr/share/keyrings/debian-archive-keyring.gpg,mmdebstrap debian-archive-keyring)

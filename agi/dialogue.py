@@ -15,7 +15,8 @@ class HungUp(Exception):
 
 
 class Dialogue:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, pbx: str) -> None:
+        self.pbx = pbx
         headers = session.headers
         self.wish, self.phone, self.digits = (headers.get(f"agi_arg_{n}", "") for n in (2, 3, 4))
         self.caller = headers.get("agi_callerid", "")

@@ -28,6 +28,9 @@ class Request:
         claim, status, pbx_time, limit, linkedid = (headers[f"agi_arg_{n}"] for n in range(2, 7))
         party = Party.of(headers["agi_uniqueid"], linkedid, headers["agi_callerid"], headers["agi_calleridname"])
         self.asked = CallAsked(claims.read(claim, party, finite(pbx_time)), MISSES.get(status, Outcome.NO_ANSWER))
+        self.epoch_heeded = int(headers.get("agi_arg_7") or 0)
+        self.epoch = 0
+        """Ours, which the answer carries."""
         self.speaker = Speaker(session, party.uniqueid, remote)
         self._session = session
         self._loop = asyncio.get_running_loop()
@@ -116,7 +119,8 @@ class Request:
             self.speaker.stop()
 
     def _conclude(self, values: Mapping[str, object]) -> None:
-        self._session.conclude(assignment(values), self._acknowledged)
+        stamp: dict[str, object] = {Variable.EPOCH: self.epoch} if self.epoch else {}
+        self._session.conclude(assignment({**values, **stamp}), self._acknowledged)
         self._stop_holding()
 
     def _acknowledged(self, _reply: str) -> None:

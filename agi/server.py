@@ -1,6 +1,8 @@
 """Listens for the PBX, turns everyone else away, and hands each connection to whoever serves its script."""
 
 import asyncio
+import socket
+from collections.abc import Mapping
 from hmac import compare_digest
 from ipaddress import ip_address
 from typing import Protocol
@@ -43,18 +45,18 @@ class Desk(Remote, Protocol):
 
 
 class Door:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, desks: Mapping[str, Desk]) -> None:
+        self._desks = desks
         self._connections = 0
         self._silent: dict[Session, None] = {}
         self._warned: dict[str, float] = {}
 
     def opened(self, session: Session) -> None:
         self._connections += 1
-        known = self._desk.is_at(session.peer, session.local)
-        if known is None:
+        known = [desk.is_at(session.peer, session.local) for desk in self._desks.values()]
+        if not any(known) and (None in known or not known):
             session.close()
-        elif not known:
+        elif not any(known):
             self._refuse(session, "it is not from the PBX's address", "if it is, list that under the PBX's `addresses`")
         elif self._connections > MAX_CONNECTIONS:
             self._refuse(session, f"{MAX_CONNECTIONS:,} are open already", "the plain hunt takes these calls")
@@ -69,16 +71,20 @@ class Door:
 
     def introduced(self, session: Session) -> None:
         del self._silent[session]
-        desk, script = self._desk, session.headers.get("agi_network_script")
+        script = session.headers.get("agi_network_script")
         pbx, _, secret = session.headers.get("agi_arg_1", "").partition("~")
-        if pbx != desk.claims.pbx or script not in ("route", "directory", "menu"):
+        desk = self._desks.get(pbx)
+        is_there = desk and desk.is_at(session.peer, session.local)
+        if not self._desks or (desk and is_there is None):
+            session.close()
+        elif desk is None or not is_there or script not in ("route", "directory", "menu"):
             self._refuse(session, "it is not from this PBX's dialplan", RERUN)
         elif not compare_digest(secret.encode(), desk.agi_secret.encode()) and not ip_address(session.peer).is_loopback:
             self._refuse(session, "it lacks the secret", RERUN)
         elif script == "directory":
             desk.directory_wanted(session)
         elif script == "menu":
-            desk.menu_wanted(Dialogue(session))
+            desk.menu_wanted(Dialogue(session, pbx))
         else:
             try:
                 request = Request(session, desk.claims, desk)
@@ -95,6 +101,7 @@ class Door:
         session.close()
 
 
-async def listen(host: str, port: int, desk: Desk) -> asyncio.Server:
-    door = Door(desk)
-    return await asyncio.get_running_loop().create_server(lambda: Session(door), host, port, backlog=4096)
+async def listen(server: socket.socket, desks: Mapping[str, Desk]) -> asyncio.Server:
+    """`desks` is by the PBX's name, and may change."""
+    door = Door(desks)
+    return await asyncio.get_running_loop().create_server(lambda: Session(door), sock=server, backlog=4096)

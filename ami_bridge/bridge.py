@@ -69,8 +69,12 @@ class Bridge:
     def use(self, login: Login) -> None:
         """A new secret waits for the next login, by when Asterisk may have been given it too."""
         moved, self._login = (login.address, login.tls) != (self._login.address, self._login.tls), login
-        if moved and self._link:
-            self._link.end("the PBX's address has changed")
+        if moved:
+            self.drop("the PBX's address has changed")
+
+    def drop(self, why: str) -> None:
+        if self._link:
+            self._link.end(why)
 
     async def run(self) -> None:
         pause = FIRST_PAUSE
@@ -93,6 +97,7 @@ class Bridge:
     async def _stay(self) -> None:
         login = self._login
         link = self._link = await Link.open(login.address, tls=await asyncio.to_thread(login.context))
+        link.on_end = self._on_loss
         session = Session(link, self._listener)
         await link.log_in(login.username, login.secret)
         waiting = await session.resync()
@@ -100,7 +105,6 @@ class Bridge:
         if not link.alive:
             raise LinkError(link.ended.result())
         self._session = session
-        link.on_end = self._on_loss
         log.info("in step with the PBX", pbx=self._listener.claims.pbx, waiting=len(waiting))
         self._on_step(waiting)
         while True:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
+from ami_bridge.fence import Fence, Leadership
 from ami_bridge.legs import Legs
 from ami_bridge.link import Link, LinkError, Message
 from ami_bridge.mirror import Mirror, Switches
@@ -36,6 +37,9 @@ class Listener(Protocol):
     def switches(self) -> Switches: ...
 
     @property
+    def term(self) -> Leadership: ...
+
+    @property
     def agents(self) -> Collection[str]: ...
 
     @property
@@ -63,6 +67,7 @@ class Session:
         self._listener = listener
         pbx = listener.claims.pbx
         self.legs = Legs(lambda: listener.claims, listener.tell)
+        self.fence = Fence(link, listener.term)
         self.stand_ins = StandIns(link)
         self._outgoing = Outgoing(listener.called)
         self.mirror = Mirror(pbx, link, listener.switches)
@@ -125,16 +130,20 @@ class Session:
             self._listener.agent_asked(message["Agent"], message["Asks"])
         elif "Request" in message:
             self.stand_ins.told(message)
+        elif "Leader" in message:
+            self.fence.shows(int(message["Leader"]))
 
     async def resync(self) -> set[str]:
         """Learn everything afresh. Returns the calls that are waiting to be served."""
         await self._probe.run()
+        await self.fence.put_up()
         switches, pbx = self._listener.switches, self._listener.claims.pbx
         switches.distrust(pbx, before=self._booted_at)
         self.link.on_pong = lambda: switches.settle(pbx, before=self._listener.now() - DATABASE_LAG)
         await self.rewatch()
         since = self._listener.now()
         survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
+        self.fence.break_requests(survey.held)
         return survey.waiting
 
     async def rewatch(self) -> None:

@@ -13,7 +13,7 @@ from engine.events import Surveyed
 PEER = "DIALEDPEERNAME"
 """Dial sets it, on the channel that dialled, to the name of the leg that answered."""
 
-VARIABLES = ",".join([*CLAIM, Variable.NEXT, PEER])
+VARIABLES = ",".join([*CLAIM, Variable.NEXT, Variable.WAITED, Variable.RESUME, PEER])
 
 
 def variables_of(status: Message) -> dict[str, str]:
@@ -54,6 +54,14 @@ class Survey:
     def waiting(self) -> set[str]:
         """The calls that are not ringing or talking, and so will ask again."""
         return {claim.call for claim, _, dialling in self._callers if not dialling}
+
+    @property
+    def held(self) -> list[str]:
+        """The channels that some router holds. Without it they would have their grace, so none is about to dial."""
+        asking = [(status, variables_of(status)) for _, status, _ in self._callers if status["Application"] == "AGI"]
+        return [
+            one["Uniqueid"] for one, has in asking if has.get(Variable.WAITED) == "1" and not has.get(Variable.RESUME)
+        ]
 
     def adopt(self) -> None:
         """Follow every call and ring that began while we were not listening."""

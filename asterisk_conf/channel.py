@@ -23,6 +23,7 @@ CONTEXT = "callwheel"
 DIRECTORY_CONTEXT = "callwheel-directory"
 CALLBACK_CONTEXT = "callwheel-callback"
 MENU_CONTEXT = "callwheel-menu"
+TRUNK_CONTEXT = "callwheel-trunk"
 SPY_CONTEXT = "callwheel-spy"
 LEG_CONTEXT = "callwheel-leg"
 LEG_PREFIX = "to-"
@@ -80,6 +81,8 @@ class Variable(StrEnum):
     """The flow whose destinations apply, if it has any."""
     CALLER = "_CALLWHEEL_CALLER"
     """The caller's uniqueid, which the legs inherit."""
+    EPOCH = "CALLWHEEL_EPOCH"
+    """Of the leader that answered."""
     RESUME = "CALLWHEEL_RESUME"
     """The plain hunt's. Emptied by a hold, so that the caller is given the grace afresh."""
     COUNTED = "OUTBOUND_GROUP_ONCE"
@@ -116,6 +119,9 @@ class Target:
     """Whether it is dialled through a trunk."""
     counted: bool = False
     """Whether no device's state says if they can take another call."""
+    devices: tuple[str, ...] = ()
+    """What the PBX that rings them can watch."""
+    unwatched: bool = False
 
     @property
     def step(self) -> Step:

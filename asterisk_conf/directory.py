@@ -1,5 +1,6 @@
 """What the dialplan must know without a router, as the entries that are kept in Asterisk's database.
 
+    callwheel/leader                    epoch~address, where routers are elected
     callwheel/edition                   a-<digest>: which slot is current
     callwheel/<slot>/phone/PJSIP/101    the agent whose feature codes come from that endpoint
     callwheel/<slot>/number/<spelling>  the flow of a number, or of a flow's own id
@@ -9,6 +10,7 @@
     callwheel/<slot>/list/<id>/<n>      an agent
     callwheel/<slot>/away/<list>/<id>   1 while the agent is OFF in that group
     callwheel/<slot>/agent/<id>         an AgentEntry
+    callwheel/<slot>/extension/<number> step|dial, for a ring that comes from another PBX
     callwheel/<slot>/hours/<id>         a schedule's weekly hours
 
 The router fills the slot a or b, whichever is not current, and then turns `edition` over, so a call never
@@ -24,7 +26,7 @@ from typing import NamedTuple
 from asterisk_conf.channel import Target
 from asterisk_conf.hooks import Hooks
 from engine.hours import DAY, Spans
-from engine.plan import AgentPlan, Device, Distribution, FlowPlan, GroupPlan
+from engine.plan import AgentPlan, Distribution, FlowPlan, GroupPlan
 
 FAMILY = "callwheel"
 EDITION = "edition"
@@ -85,10 +87,14 @@ class Fallback:
     limit: float | None = None
 
 
-def agent_entry(agent: AgentPlan, target: Target, devices: Iterable[Device]) -> dict[str, str]:
+def agent_entry(agent: AgentPlan, target: Target) -> dict[str, str]:
     how = agent.id, target.step, target.dial, int(target.confirm), int(target.mobile), agent.ring or 0
-    watching = int(agent.unwatched), int(target.counted), "&".join(device.name for device in devices)
+    watching = int(target.unwatched), int(target.counted), "&".join(target.devices)
     return {f"agent/{agent.id}": _join(AgentEntry(*how, agent.capacity, *watching))}
+
+
+def extension_entry(number: str, target: Target) -> dict[str, str]:
+    return {f"extension/{number}": _join((target.step, target.dial))}
 
 
 def list_entries(group: GroupPlan) -> dict[str, str]:

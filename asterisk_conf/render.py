@@ -44,6 +44,8 @@ class Wiring:
     """The feature code of each action."""
     remote: bool
     """Whether a router is beyond loopback, and so wants the AGI secret."""
+    elected: bool = False
+    """Whether the routers elect a leader, who alone is to be heeded."""
 
     @property
     def agi_secret(self) -> str:

@@ -95,7 +95,7 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
         file.write_text(json.dumps(site))
         if past:
             fill(load(file), past, days=30)
-        files = asterisk_files("pbx", find("22"), layout) | render(load(file).wiring, {})
+        files = asterisk_files("pbx", find("22"), layout) | render(load(file).pbx().wiring, {})
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
         files["queues.conf"] = QUEUE.format(ring=ring) + "".join(f"member = PJSIP/{name}\n" for name in names)

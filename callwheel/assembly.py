@@ -2,27 +2,30 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from functools import partial
 from pathlib import Path
+from ssl import SSLContext
 from typing import Any, TypeVar
 
 from callwheel.access.accounts import Accounts
 from callwheel.access.pins import Pins
 from callwheel.callbacks import Callbacks
+from callwheel.cluster.term import Term
 from callwheel.config.site import Site
-from callwheel.config.tls import context_of
 from callwheel.crm.lookup import Lookup
 from callwheel.crm.webhooks import Webhooks
 from callwheel.desks import log_out_stragglers
+from callwheel.exchange import Exchange
 from callwheel.feed import Feed
 from callwheel.history.reading import read
 from callwheel.history.today import Today
 from callwheel.history.upkeep import keep_up
 from callwheel.journal import CallJournal
 from callwheel.lounge import Lounge
-from callwheel.pbx import Pbx
 from callwheel.queue_log import QueueLog
 from callwheel.router import Router
 from callwheel.store.database import Database
+from callwheel.store.rows import Contents
 from callwheel.store.store import Store
 from callwheel.switchboard import Switchboard
 from callwheel.worker import Worker
@@ -32,28 +35,31 @@ Value = TypeVar("Value")
 
 
 class Assembly:
-    def __init__(self, path: Path, site: Site, database: Database) -> None:
-        contents = database.read()
-        self.path = path
-        self.tls = context_of(*site.tls) if site.tls else None
+    def __init__(
+        self, path: Path, site: Site, database: Database, contents: Contents, term: Term, tls: SSLContext | None
+    ) -> None:
+        self.path, self.term, self.tls = path, term, tls
         store = self.store = Store(database)
         router = self.router = Router(site, contents.saved, store.keep)
         self.floor, self.now = router.engine.floor, router.now
         switches = Switchboard(self.floor.off, contents.agents, contents.confirmations, store, router.tell, router.now)
-        pbx = self.pbx = Pbx(router, switches)
-        self.callbacks = Callbacks(router, pbx.bridge, store, contents.callbacks)
+        exchange = self.exchange = Exchange(router, switches, term)
+        self.callbacks = Callbacks(router, exchange, store, contents.callbacks)
         self.accounts = Accounts(contents.users, contents.tokens, store, router.now)
         self.pins = Pins(contents.pins, store, router.now)
-        self.feed, self.today = Feed(router), Today(router, self.ask_history)
         self.file_worker, self._history_worker = Worker(), Worker()
-        self._journal, self._queue_log = CallJournal(), QueueLog(router, pbx.bridge)
+        # The wallboards' figures do not queue behind reports.
+        self.feed, self.today = Feed(router), Today(router, partial(self.file_worker.run, read, site.store))
+        self._journal, self._queue_log = CallJournal(), QueueLog(router, exchange)
         self._webhooks, self._lookup = Webhooks(router), Lookup(router)
         self.deciding, self.reloading = asyncio.Lock(), asyncio.Lock()
 
         lounge = Lounge(router, self.callbacks)
-        router.seat, pbx.pressed, pbx.consult = lounge.seat, lounge.pressed, self._lookup.consult
+        router.seat = lounge.seat
+        for pbx in exchange.pbxs.values():
+            pbx.pressed, pbx.consult = lounge.pressed, self._lookup.consult
         self.feed.on_event = self._webhooks.send
-        router.listeners += [pbx.note, self._journal.note, self._queue_log.note, self.feed.note]
+        router.listeners += [exchange.note, self._journal.note, self._queue_log.note, self.feed.note]
         router.tell(TimePassed())
         switches.welcome(site.plan.agents, site.new_agents_on)
 
@@ -64,7 +70,8 @@ class Assembly:
     @property
     def warnings(self) -> list[str]:
         troubles = self.store.trouble, self._queue_log.trouble, self._lookup.trouble, *self._webhooks.troubles
-        return list(filter(None, troubles))
+        unsure = None if self.term.is_sure else "the store cannot be reached, so no standby could take over"
+        return list(filter(None, (*troubles, unsure, self.exchange.objection)))
 
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
         return await self._history_worker.run(read, self.site.store, question, *arguments)
@@ -73,11 +80,10 @@ class Assembly:
         return [
             self.store.run(),
             keep_up(self.router, self.store),
-            self.pbx.bridge.run(),
-            self.pbx.publisher.run(),
+            *self.exchange.jobs(),
             self.callbacks.run(),
             self._queue_log.run(),
-            log_out_stragglers(self.router, self.pbx.bridge),
+            log_out_stragglers(self.router, self.exchange),
         ]
 
     async def say_last_words(self) -> None:
@@ -85,7 +91,6 @@ class Assembly:
         await self._queue_log.flush()
 
     async def close(self) -> None:
-        self.router.let_go()
         self._journal.flush()
         self.file_worker.stop()
         self._history_worker.stop()

@@ -11,12 +11,12 @@ from dataclasses import replace
 
 import structlog
 
-from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
 from ami_bridge.stand_ins import StandIn, StandIns
 from asterisk_conf.channel import REACHED, write_skills, write_ticket
 from callwheel.callback_numbers import allowed, national
 from callwheel.config import schema
+from callwheel.exchange import Exchange
 from callwheel.problem import Problem
 from callwheel.router import Router
 from callwheel.store.rows import CAP_PERIOD, CallbackRecord
@@ -33,9 +33,9 @@ LOOK_EVERY = 1.0
 
 
 class Callbacks:
-    def __init__(self, router: Router, bridge: Bridge, store: Store, saved: Iterable[CallbackRecord]) -> None:
+    def __init__(self, router: Router, exchange: Exchange, store: Store, saved: Iterable[CallbackRecord]) -> None:
         self._router = router
-        self._bridge = bridge
+        self._exchange = exchange
         self._store = store
         self._requests = {request.id: request for request in saved}
         """Those that are pending, and those of the last hour."""
@@ -66,7 +66,7 @@ class Callbacks:
             raise Problem("a cap on callbacks was reached meanwhile")
         ticket = replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True)
         request = CallbackRecord(call.id, flow, call.origin.number, number, write_ticket(ticket), now, now + HANGING_UP)
-        request = request._replace(priority=-call.turn[0], skills=write_skills(call.origin.skills))
+        request = request._replace(priority=-call.turn[0], skills=write_skills(call.origin.skills), pbx=call.origin.pbx)
         self._requests[request.id] = request._replace(due_at=NEVER)  # It counts against the caps meanwhile.
         try:
             await self._store.commit(request)
@@ -83,7 +83,7 @@ class Callbacks:
 
     async def cancel(self, request: CallbackRecord) -> None:
         """A talk that it has led to goes on."""
-        if (session := self._bridge.session) is None:
+        if (session := self._exchange.session(request.pbx)) is None:
             raise Problem("the PBX cannot be told now, so the callback stands: try again when it is back")
         stand_ins = session.stand_ins
         try:
@@ -118,7 +118,7 @@ class Callbacks:
             for request in self.pending:
                 async with self.turn:
                     fresh = self._requests[request.id] is request
-                    if fresh and request.due_at <= now and (session := self._bridge.session):
+                    if fresh and request.due_at <= now and (session := self._exchange.session(request.pbx)):
                         with suppress(LinkError):
                             await self._advance(request, session.stand_ins)
 

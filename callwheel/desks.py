@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime, timedelta
 
-from ami_bridge.bridge import Bridge
+from callwheel.exchange import Exchange
 from callwheel.router import Router
 from engine.commands import LoginRecord
 from engine.events import Decided
@@ -19,12 +19,12 @@ def latest(times: list[int], now: datetime) -> float:
     return max((moment for moment in moments if moment <= now.timestamp()), default=0)
 
 
-async def log_out_stragglers(router: Router, bridge: Bridge) -> None:
+async def log_out_stragglers(router: Router, exchange: Exchange) -> None:
     """Nobody is logged out in mid-call; and a time that passed while no router ran still counts."""
     floor, gone_since = router.engine.floor, dict[str, float]()
     while True:
         await asyncio.sleep(LOOK_EVERY)
-        if not floor.logins or not bridge.session:
+        if not floor.logins or not exchange.has_any:
             gone_since.clear()
             continue
         now, rules = router.now(), router.site.logout

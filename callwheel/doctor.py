@@ -14,6 +14,7 @@ from ami_bridge.probe import Probe, call_dialplan
 from asterisk_conf.channel import DIRECTORY_CONTEXT
 from asterisk_conf.render import EXTENSIONS, render, version_of
 from callwheel import config, control, lounge, phone_menu
+from callwheel.config.pbx_site import PbxSite
 from callwheel.config.site import Site
 from callwheel.problem import Problem
 
@@ -30,8 +31,14 @@ ACTIONS = {"Getvar": "reporting", "Status": "reporting", "Setvar": "call", "Orig
 Faults = AsyncIterator[str]
 
 
-def examine(path: Path, language: str) -> None:
-    if faults := asyncio.run(Doctor(config.load(path), path, language).examine()):
+def examine(path: Path, language: str, pbx: str | None) -> None:
+    """Each PBX, unless one is named."""
+    site, faults = config.load(path), 0
+    for name in [pbx] if pbx else site.pbxs:
+        if len(site.pbxs) > 1:
+            click.echo(f"PBX {name}")
+        faults += asyncio.run(Doctor(site, site.pbx(name), path, language).examine())
+    if faults:
         raise Problem(f"Not ready: {faults} to mend.")
     click.echo("Ready.")
 
@@ -39,10 +46,11 @@ def examine(path: Path, language: str) -> None:
 class Doctor:
     _link: Link
 
-    def __init__(self, site: Site, path: Path, language: str) -> None:
+    def __init__(self, site: Site, pbx: PbxSite, path: Path, language: str) -> None:
         if not re.fullmatch(r"[\w-]+", language):
             raise Problem(f"{language!r} is not a language, such as en or en_GB")
         self._site = site
+        self._pbx = pbx
         self._path = path
         self._language = language
         self._sounds: dict[str, bool] = {}
@@ -83,7 +91,7 @@ class Doctor:
         return str((await self._link.ask("Getvar", Variable=variable))[0].get("Value", ""))
 
     async def _login(self) -> Faults:
-        login = self._site.login
+        login = self._pbx.login
         try:
             self._link = await Link.open(login.address, watchful=False, tls=login.context())
             self._probe = Probe(self._link)
@@ -125,7 +133,7 @@ class Doctor:
         except Refused:
             yield f"it is not included: {RERUN}, add `#include {EXTENSIONS}` to extensions.conf, then `dialplan reload`"
             return
-        if version_of(self._site.wiring) not in (line.get("AppData") for line in shown):
+        if version_of(self._pbx.wiring) not in (line.get("AppData") for line in shown):
             yield f"the included one is out of date: {RERUN}, then `dialplan reload`"
         for name, flow in self._site.flows.items():
             for place in filter(None, (to.goto for to in flow.then.values())):
@@ -143,24 +151,22 @@ class Doctor:
     async def _router(self) -> Faults:
         if not control.is_running(self._path):
             yield "it is not running, so Asterisk cannot reach it: start it with `callwheel serve`"
-        elif trouble := (await asyncio.to_thread(control.ask, self._path, "recheck")):
+        elif trouble := (await asyncio.to_thread(control.ask, self._path, "recheck", pbx=self._pbx.wiring.pbx)):
             yield trouble
 
     async def _devices(self) -> Faults:
         """A phone that is merely switched off is no fault."""
-        for name, agent in self._site.plan.agents.items():
-            if agent.hotdesk:
-                continue
-            for device in agent.devices:
-                if await query_state(self._link, device.name) == "INVALID":
-                    yield f"Asterisk has no {device.name}, which is {name}'s: mend their `number`, `dial` or `state`"
-            for channel in self._site.targets[name].dial.split("&"):
+        for name, target in self._pbx.targets.items():
+            for device in target.devices:
+                if await query_state(self._link, device) == "INVALID":
+                    yield f"Asterisk has no {device}, which is {name}'s: mend their `number`, `dial`, `state` or `pbx`"
+            for channel in target.dial.split("&"):
                 if fault := await self._undiallable(channel):
                     yield f"{name}'s {channel} cannot be dialled: {fault}"
-        for name, devices in self._site.plan.desks.items():
-            for device in devices:
-                if await query_state(self._link, device.name) == "INVALID":
-                    yield f"Asterisk has no {device.name}, which is the desk {name}: mend `desks`"
+        for name, target in self._pbx.desks.items():
+            for device in target.devices:
+                if await query_state(self._link, device) == "INVALID":
+                    yield f"Asterisk has no {device}, which is the desk {name}: mend `desks`"
         for name, flow in self._site.flows.items():
             if flow.callback and (
                 fault := await self._undiallable(re.sub(r"\{\w+\}", "0", flow.callback.route), False)
@@ -180,7 +186,7 @@ class Doctor:
         if await self._read(f"DIALPLAN_EXISTS({DIRECTORY_CONTEXT})") != "1":
             yield "they cannot be checked until the dialplan is included"
             return
-        dialplan = render(self._site.wiring, {})[EXTENSIONS]
+        dialplan = render(self._pbx.wiring, {})[EXTENSIONS]
         prompts = re.findall(r"(?:Playback\(|Read\(\w+,)([a-z][\w/&-]+)", dialplan)
         wanted = {sound for prompt in prompts for sound in prompt.split("&")}
         wanted |= set(phone_menu.SOUNDS)

@@ -21,6 +21,9 @@ class Gate:
         loop = asyncio.get_running_loop()
         self._timers = loop.call_later(SHORTEST, self._pass_least), loop.call_later(LONGEST, self._lift)
 
+    def expect(self, calls: Set[str]) -> None:
+        self._expected |= calls
+
     def hold(self, request: Request) -> None:
         self._held.append(request)
         self.excuse(request.asked.claim.call)
@@ -31,20 +34,18 @@ class Gate:
         if self._least_passed and not self._expected and not self.open:
             self._lift()
 
-    def abandon(self) -> None:
-        for request in self._empty():
-            request.close()
+    def abandon(self, pbx: str) -> None:
+        for request in self._held:
+            if request.asked.claim.origin.pbx == pbx:
+                request.close()
 
     def _pass_least(self) -> None:
         self._least_passed = True
         self.excuse("")
 
     def _lift(self) -> None:
-        self._release([request for request in self._empty() if not request.closed])
-
-    def _empty(self) -> list[Request]:
         self.open = True
         for timer in self._timers:
             timer.cancel()
         held, self._held = self._held, []
-        return held
+        self._release([request for request in held if not request.closed])

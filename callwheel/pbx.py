@@ -1,47 +1,74 @@
 """The router's side of one PBX: calls are let in only while its AMI link is in step."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 from agi.dialogue import Dialogue
 from agi.request import Request
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
-from asterisk_conf.channel import SPY_CONTEXT, ClaimReader, Step, Variable
-from callwheel.config.site import is_loopback
+from asterisk_conf.channel import ClaimReader, Step
+from callwheel.cluster.term import Term
+from callwheel.config.pbx_site import PbxSite, is_loopback
+from callwheel.config.phones import LINK
 from callwheel.gate import Gate
-from callwheel.problem import Unavailable
 from callwheel.publisher import Publisher
 from callwheel.router import Router
 from callwheel.spelling import spell
 from callwheel.switchboard import Switchboard
-from engine.claims import Claim, OfferId
-from engine.commands import Entered, LoginRecord, MembershipRecord, OverrideRecord, Record, SwitchRecord
-from engine.events import AgentCalled, CallerLeft, CallReturned, Decided, Event, OfferDialled, WrapupChanged
-from engine.words import CallState, Result
+from engine.claims import Claim
+from engine.commands import SwitchRecord
+from engine.events import (
+    AgentCalled,
+    CallerLeft,
+    CallReturned,
+    Decided,
+    DeviceChanged,
+    Event,
+    OfferDialled,
+    WrapupChanged,
+)
+from engine.plan import Device
+from engine.words import CallState, DeviceState, Result
+
+
+class Company(Protocol):
+    """What a PBX shares with the others."""
+
+    switches: Switchboard
+    term: Term
+
+    @property
+    def objection(self) -> str | None: ...
+
+    def gate_for(self, name: str, waiting: Set[str]) -> Gate: ...
 
 
 class Pbx:
-    def __init__(self, router: Router, switches: Switchboard) -> None:
+    def __init__(self, name: str, router: Router, company: Company) -> None:
+        self.name = name
         self._router = router
-        self.switches = switches
-        self.now = router.now
+        self._company = company
+        self.switches, self.term, self.now = company.switches, company.term, router.now
         self.claims = self._claim_reader()
-        self.bridge = Bridge(router.site.login, self, self._in_step, self._out_of_step)
+        self.bridge = Bridge(self._site.login, self, self._in_step, self._out_of_step)
         self._gate: Gate | None = None
-        self.publisher = Publisher(self.bridge, router)
+        self.publisher = Publisher(name, self.bridge, router)
         self.menu_wanted: Callable[[Dialogue], None] = Dialogue.close
         self.pressed: Callable[[str, str], None] = lambda _call, _key: None
         self.consult: Callable[[Request, Callable[[Request], None]], bool] = lambda _request, _then: False
         self.bypassed = self.publisher.doubt
         self.directory_wanted = self.publisher.write_through
-        # Merely looking ends a link that has gone stale, which the engine must not act ahead of.
-        router.check_link = lambda: self.bridge.session
+
+    @property
+    def _site(self) -> PbxSite:
+        return self._router.site.pbxs[self.name]
 
     def _claim_reader(self) -> ClaimReader:
         site = self._router.site
-        return ClaimReader(site.wiring.pbx, partial(spell, site.country), site.plan.label_of)
+        return ClaimReader(self.name, partial(spell, site.country), site.plan.label_of)
 
     @property
     def agents(self) -> Collection[str]:
@@ -49,9 +76,7 @@ class Pbx:
 
     @property
     def devices(self) -> Collection[str]:
-        plan = self._router.site.plan
-        watched = [*(agent.devices for agent in plan.agents.values()), *plan.desks.values()]
-        return [device.name for devices in watched for device in devices]
+        return self._site.devices
 
     @property
     def trouble(self) -> str | None:
@@ -63,9 +88,11 @@ class Pbx:
 
     def asked(self, request: Request) -> None:
         session, claim = self.bridge.session, request.asked.claim
-        if session is None or claim.origin.uniqueid in session.legs.hung_up:
+        heeded = session and session.fence.shows(request.epoch_heeded) and not self._company.objection
+        if session is None or not heeded or claim.origin.uniqueid in session.legs.hung_up:
             request.close()
             return
+        request.epoch = self.term.epoch
         if claim.origin.number in self._router.site.dial_in:
             request.send_to(Step.DIAL_IN)
             return
@@ -90,12 +117,12 @@ class Pbx:
         return call is not None and call.state is CallState.WAITING and name in self._router.requests
 
     def called(self, phone: str, number: str) -> None:
-        if (agent := self._router.agent_at(phone)) and (called := self.claims.spell(number)):
+        if (agent := self._router.agent_at(self.name, phone)) and (called := self.claims.spell(number)):
             self._router.tell(AgentCalled(agent, called))
 
     @property
     def agi_secret(self) -> str:
-        return self._router.site.wiring.agi_secret
+        return self._site.wiring.agi_secret
 
     def is_at(self, peer: str, local: str) -> bool | None:
         """The PBX is where its AMI link goes to. On this very machine, it comes from whichever address it calls."""
@@ -103,7 +130,7 @@ class Pbx:
             return None
         ours, its = session.link.addresses
         same_machine = ours == its or is_loopback(its)
-        return peer in (its, *self._router.site.pbx_addresses) or (same_machine and peer in (local, "127.0.0.1"))
+        return peer in (its, *self._site.addresses) or (same_machine and peer in (local, "127.0.0.1"))
 
     def stop_playback(self, channel: str) -> None:
         if session := self.bridge.session:
@@ -112,27 +139,6 @@ class Pbx:
     def set_timeout(self, channel: str, seconds: float) -> None:
         if session := self.bridge.session:
             session.link.ask("AbsoluteTimeout", Channel=channel, Timeout=f"{seconds:.3f}")
-
-    def talking_on(self, offer: OfferId) -> str | None:
-        session = self.bridge.session
-        return session.legs.talking_on(offer) if session else None
-
-    async def spy(self, dial: str, leg: str, options: str) -> None:
-        """Ring a phone, and have it listen to a channel."""
-        try:
-            if session := self.bridge.session:
-                await session.link.ask(
-                    "Originate",
-                    Channel=dial.partition("&")[0],
-                    CallerID="Listening in",
-                    Variable=f"{Variable.DIAL}={leg},{Variable.OPTIONS}={options}",
-                    Context=SPY_CONTEXT,
-                    Exten="s",
-                    Priority="1",
-                    Async="true",
-                )
-        except LinkError as error:
-            raise Unavailable(f"your phone could not be rung: {error}") from None
 
     def agent_asked(self, agent: str, wish: str) -> None:
         site = self._router.site
@@ -143,14 +149,7 @@ class Pbx:
             else:
                 self._router.tell(WrapupChanged(agent, plan.wrapup if wish == "extend_wrapup" else None))
 
-    def note(self, news: Record | Entered) -> None:
-        if isinstance(news, SwitchRecord) and (session := self.bridge.session):
-            session.mirror.show(news.agent)
-        elif isinstance(news, LoginRecord | MembershipRecord | OverrideRecord):
-            self.publisher.outdate()
-
     async def mirrored(self) -> bool:
-        """Whether the PBX has every change now. If not, it will at the next resync."""
         if session := self.bridge.session:
             with suppress(LinkError):
                 await self.publisher.caught_up()
@@ -159,26 +158,32 @@ class Pbx:
 
     async def follow_site(self) -> None:
         self.claims = self._claim_reader()
-        self.bridge.use(self._router.site.login)
+        self.bridge.use(self._site.login)
         if session := self.bridge.session:
+            self._show(DeviceState.IDLE, LINK)
             self.publisher.outdate()
             with suppress(LinkError):
                 await session.rewatch()
                 await self.publisher.caught_up()
 
+    def _show(self, state: DeviceState, *devices: str) -> None:
+        """The only PBX takes all of the calls with it, so its phones may as well stay as they were."""
+        if len(self._router.site.pbxs) > 1:
+            for device in (Device(self.name, name) for name in devices):
+                if self._router.engine.floor.devices.get(device, DeviceState.UNREACHABLE) is not state:
+                    self._router.tell(DeviceChanged(device, state))
+
     def _out_of_step(self) -> None:
         if self._gate:
-            self._gate.abandon()
-        self._router.let_go()
-
-    def _release(self, requests: list[Request]) -> None:
-        if self.bridge.session:
-            self._router.ask_in_turn(requests)
-        else:
-            for request in requests:
-                request.close()
+            self._gate.abandon(self.name)
+        self._router.let_go(self.name)
+        # The idle ones first: an agent whose busy phone went before their idle one would be rung.
+        states = self._router.engine.floor.devices
+        busy_last = sorted(self.devices, key=lambda name: states.get(Device(self.name, name)) is DeviceState.BUSY)
+        self._show(DeviceState.UNREACHABLE, LINK, *busy_last)
 
     def _in_step(self, waiting: set[str]) -> None:
-        self._gate = Gate(waiting, self._release)
+        self._gate = self._company.gate_for(self.name, waiting)
+        self._show(DeviceState.IDLE, LINK)
         self.publisher.tried.clear()
         self.publisher.outdate()

@@ -54,7 +54,7 @@ class PhoneMenu:
             dialogue.close()
 
     def _at_the_phone(self, dialogue: Dialogue) -> str:
-        if agent := self._router.agent_at(dialogue.phone):
+        if agent := self._router.agent_at(dialogue.pbx, dialogue.phone):
             return agent
         raise Problem("nobody is known at this phone")
 
@@ -78,7 +78,7 @@ class PhoneMenu:
         raise HungUp
 
     async def _login(self, dialogue: Dialogue) -> None:
-        if (desk := self._router.site.desk_of.get(dialogue.phone)) is None:
+        if (desk := self._router.site.pbxs[dialogue.pbx].desk_of.get(dialogue.phone)) is None:
             raise Problem("this phone is not one of the desks")
         agent = await self._identify(dialogue)
         await self._do(dialogue, agent, "login", agent=agent, desk=desk)
@@ -121,6 +121,6 @@ class PhoneMenu:
             raise Problem("dial 1, 2 or 3, and then another agent's number")
         groups = tuple(group for group, listed in self._router.site.supervisors.items() if supervisor in listed)
         who = Who(supervisor, Role.SUPERVISOR, groups, supervisor, f"phone {dialogue.phone}")
-        await dialogue.spy(
-            *await perform(self._parts, who, "supervise", {"agent": agent, "mode": MODES[dialogue.digits[0]]})
-        )
+        arguments = {"agent": agent, "mode": MODES[dialogue.digits[0]], "pbx": dialogue.pbx}
+        _, leg, options = await perform(self._parts, who, "supervise", arguments)
+        await dialogue.spy(leg, options)

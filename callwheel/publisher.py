@@ -24,7 +24,8 @@ RETRY_AFTER = 2.0
 
 
 class Publisher:
-    def __init__(self, bridge: Bridge, router: Router) -> None:
+    def __init__(self, pbx: str, bridge: Bridge, router: Router) -> None:
+        self._pbx = pbx
         self._bridge = bridge
         self._router = router
         self._written: Mapping[str, str] = {}
@@ -59,7 +60,7 @@ class Publisher:
             session.close()
         else:
             self._writing = session
-            entries = self._router.site.directory | self._live_entries()
+            entries = self._router.site.pbxs[self._pbx].directory | self._live_entries()
 
             def done() -> None:
                 self._written = entries
@@ -71,10 +72,12 @@ class Publisher:
         """What people have changed, beyond the file. An override with an end is left out: the hunt could not end it."""
         site, floor = self._router.site, self._router.engine.floor
         listed = {f"away/{group}/{agent}": "1" for agent, group in sorted(floor.away)}
-        for phone, desk in site.desk_of.items():
-            if agent := floor.sitting.get(desk):
-                listed[f"phone/{phone}"] = agent.plan.id
-                listed |= agent_entry(agent.plan, site.desks[desk], agent.devices)
+        there = site.pbxs[self._pbx]
+        for desk, agent in sorted(floor.sitting.items()):
+            listed |= agent_entry(agent.plan, there.desks[desk])
+        for phone, desk in there.desk_of.items():
+            if desk in floor.sitting:
+                listed[f"phone/{phone}"] = floor.sitting[desk].plan.id
         for name, override in sorted(floor.overrides.items()):
             if override.until is None:
                 listed |= hours_entry(name, site.plan.timezone, [((0, DAY),) if override.is_open else ()] * 7)
@@ -100,7 +103,7 @@ class Publisher:
             return f"include callwheel_extensions.conf in extensions.conf, and reload the dialplan ({refusal})"
         except TimeoutError:
             if not self._busy and not self._outdated.is_set():
-                routers = ", ".join(self._router.site.wiring.routers)
+                routers = ", ".join(map(str, self._router.site.routers))
                 return (
                     f"Asterisk did not get through to {routers}: run `callwheel asterisk-conf`, and reload the dialplan"
                 )

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import structlog
 
-from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError, Refused
+from callwheel.exchange import Exchange
 from callwheel.router import Router
 from engine.commands import CallRecord, Entered, LoginRecord, OfferRecord, Record, SwitchRecord
 from engine.words import Outcome, Result
@@ -38,10 +38,12 @@ class Entry(NamedTuple):
     agent: str | None
     event: str
     data: tuple[object, ...]
+    pbx: str = ""
+    """That of the call. An agent's own entries go to the first."""
 
 
 def entry(call: CallRecord, agent: str | None, event: str, *data: object) -> Entry:
-    return Entry(call.origin.uniqueid, call.flow or NONE, agent, event, data)
+    return Entry(call.origin.uniqueid, call.flow or NONE, agent, event, data, call.origin.pbx)
 
 
 def of_offer(call: CallRecord, offer: OfferRecord) -> Iterator[Entry]:
@@ -75,20 +77,20 @@ def field(value: object) -> str:
 
 
 class QueueLog:
-    def __init__(self, router: Router, bridge: Bridge) -> None:
+    def __init__(self, router: Router, exchange: Exchange) -> None:
         self._router = router
-        self._bridge = bridge
+        self._exchange = exchange
         self._calls = {name: call.record for name, call in router.engine.floor.calls.items()}
         self._cancelled: defaultdict[str, list[OfferRecord]] = defaultdict(list)
-        self._unsent: deque[Entry] = deque(maxlen=MAX_UNSENT)
+        self._unsent = {name: deque[Entry](maxlen=MAX_UNSENT) for name in router.site.pbxs}
         self._wanted = asyncio.Event()
         self.trouble: str | None = None
 
     def note(self, news: Record | Entered) -> None:
-        entries = list(self._entries(news))
-        if entries and self._router.site.queue_log:
-            self._unsent += entries
-            self._wanted.set()
+        for one in self._entries(news):
+            if self._router.site.queue_log:
+                self._unsent.get(one.pbx, next(iter(self._unsent.values()))).append(one)
+                self._wanted.set()
 
     def _entries(self, news: Record | Entered) -> Iterator[Entry]:
         match news:
@@ -111,17 +113,21 @@ class QueueLog:
     async def run(self) -> None:
         while True:
             await self._wanted.wait()
-            await asyncio.sleep(GATHER if self._bridge.session else 0.2)
+            await asyncio.sleep(GATHER if self._exchange.has_any else 0.2)
             await self.flush()
-            if not self._unsent:
+            if not any(self._unsent.values()):
                 self._wanted.clear()
 
     async def flush(self) -> None:
+        await asyncio.gather(*map(self._send, self._unsent))
+
+    async def _send(self, pbx: str) -> None:
         """An entry that may or may not have arrived is not sent again: a report would count it twice."""
-        while self._unsent and (session := self._bridge.session):
-            batch = [self._unsent.popleft() for _ in range(min(BATCH, len(self._unsent)))]
+        unsent = self._unsent[pbx]
+        while unsent and (session := self._exchange.session(pbx)):
+            batch = [unsent.popleft() for _ in range(min(BATCH, len(unsent)))]
             try:
-                await asyncio.gather(*(session.link.ask("QueueLog", **self._headers(one)) for one in batch))
+                await asyncio.gather(*(session.link.ask("QueueLog", **self._headers(pbx, one)) for one in batch))
             except Refused as refusal:
                 if self.trouble is None:
                     fix = "load app_queue.so, or set `queue_log: false`"
@@ -132,9 +138,9 @@ class QueueLog:
             else:
                 self.trouble = None
 
-    def _headers(self, one: Entry) -> dict[str, str]:
+    def _headers(self, pbx: str, one: Entry) -> dict[str, str]:
         site = self._router.site
-        target = site.targets.get(one.agent or "")
+        target = site.pbxs[pbx].targets.get(one.agent or "")
         member = (one.agent and (site.names.get(one.agent) or (target.dial if target else one.agent))) or NONE
         return {
             "Queue": one.queue,

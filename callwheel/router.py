@@ -6,6 +6,7 @@ from collections.abc import Callable
 from agi.request import Request
 from asterisk_conf.channel import Step, Target
 from callwheel.clock import Clock
+from callwheel.config.phones import through
 from callwheel.config.site import Site
 from engine.commands import Entered, Finish, Hold, Record, Ring
 from engine.core import Engine
@@ -13,7 +14,9 @@ from engine.events import Event, Replanned, RequestsDropped, TimePassed
 from engine.plan import NEVER
 from engine.presence import Presence
 from engine.restoring import Saved
+from engine.words import DeviceState
 
+REACHABLE = DeviceState.IDLE, DeviceState.BUSY
 TIMER_GRAIN = 0.001
 """The event loop rounds its timers to this, and one that fired early would only have to be set again."""
 
@@ -22,7 +25,7 @@ class Router:
     def __init__(self, site: Site, saved: Saved, keep: Callable[[Record | Entered], None]) -> None:
         self.site = site
         self.now = Clock()
-        self.check_link: Callable[[], object] = lambda: None
+        self.check_links: Callable[[], object] = lambda: None
         self.engine = Engine(site.plan, self.now(), saved)
         self._presence = Presence(self.engine.floor)
         self._keep = keep
@@ -31,14 +34,12 @@ class Router:
         # What a reload deletes stays in these, for the calls that outlast it.
         self.flows = dict(site.flows)
         self._hooks = dict(site.hooks)
-        self._targets = dict(site.targets)
-        self._desks = dict(site.desks)
         self.requests: dict[str, Request] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = NEVER
 
     def tell(self, event: Event) -> None:
-        self.check_link()
+        self.check_links()
         news: list[Record | Entered] = []
         for command in self.engine.handle(event, self.now()):
             if not isinstance(command, Ring | Hold | Finish):
@@ -66,10 +67,10 @@ class Router:
         for request in sorted(requests, key=lambda request: self.engine.turn_of(request.asked.claim, self.now())):
             self.ask(request)
 
-    def let_go(self) -> None:
-        """Leave every call that is asking to the dialplan."""
-        calls = tuple(self.requests)
-        for request in list(self.requests.values()):
+    def let_go(self, pbx: str | None = None) -> None:
+        """Leave every call that is asking, or those of one PBX, to the dialplan."""
+        calls = tuple(call for call, one in self.requests.items() if pbx in (None, one.asked.claim.origin.pbx))
+        for request in [self.requests[call] for call in calls]:
             self._forget(request)  # All of them first, or one's agent would be offered to the next.
             request.close()
         self.tell(RequestsDropped(calls))
@@ -79,20 +80,23 @@ class Router:
         self.site = site
         self.flows |= site.flows
         self._hooks |= site.hooks
-        self._targets |= site.targets
-        self._desks |= site.desks
         self.tell(Replanned(site.plan))
 
-    def agent_at(self, phone: str) -> str | None:
-        sitting = self.engine.floor.sitting.get(self.site.desk_of.get(phone, ""))
-        return sitting.plan.id if sitting else self.site.owners.get(phone)
+    def agent_at(self, pbx: str, phone: str) -> str | None:
+        there = self.site.pbxs[pbx]
+        sitting = self.engine.floor.sitting.get(there.desk_of.get(phone, ""))
+        return sitting.plan.id if sitting else there.owners.get(phone)
 
-    def phone_of(self, agent: str | None) -> Target | None:
-        login = self.engine.floor.logins.get(agent or "")
-        return self.site.desks.get(login.desk or "") if login else self.site.targets.get(agent or "")
-
-    def _target(self, ring: Ring) -> Target:
-        return self._desks[ring.desk] if ring.desk else self._targets[ring.offers[0].agent]
+    def target(self, pbx: str, agent: str, desk: str | None) -> Target | None:
+        """How this PBX rings them now: by a trunk, if their phone can be reached only on another."""
+        there, floor = self.site.pbxs[pbx], self.engine.floor
+        own = there.desks.get(desk) if desk else there.targets.get(agent)
+        if own and own.devices and there.trunks:
+            one = floor.agents[agent]
+            reachable = [device.pbx for device in one.devices if floor.devices.get(device) in REACHABLE]
+            if pbx not in reachable and (other := next(filter(there.trunks.__contains__, reachable), None)):
+                return through(there.trunks[other], desk or one.plan.number, own)
+        return own
 
     def ask_again(self, request: Request, otherwise: Event) -> None:
         """Its channel has hung up, or else been replaced in a transfer. Only a live one can ask again."""
@@ -109,7 +113,8 @@ class Router:
     def _answer(self, request: Request, answer: Ring | Hold | Finish) -> None:
         match answer:
             case Ring():
-                target = self._target(answer) if len(answer.offers) == 1 else None
+                pbx, agent = request.asked.claim.origin.pbx, answer.offers[0].agent
+                target = self.target(pbx, agent, answer.desk) if len(answer.offers) == 1 else None
                 request.ring(answer, target, self._hooks[answer.ticket.flow])
             case Hold():
                 # The engine may have gone on to ring or end the call in the same breath.

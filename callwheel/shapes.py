@@ -133,7 +133,18 @@ class Link(TypedDict):
     trouble: str | None
 
 
+class Router(TypedDict):
+    """`same_file` is as the leader's. A standby looks for a PBX only while the leader has none."""
+
+    name: str
+    leads: bool
+    same_file: bool
+    has_pbx: bool
+
+
 class Status(TypedDict):
+    epoch: int
+    routers: list[Router]
     ready: bool
     pbx: list[Link]
     warnings: list[str]
@@ -162,7 +173,7 @@ class CallFigures(TypedDict):
 
 
 class Board(TypedDict):
-    """`first` is the head of the line. `today` has a row for each flow that has had a call, and may be 2 s old."""
+    """`first` is the head of the line. `today` has a row for each flow that has had a call, as of `figures_at`."""
 
     now: float
     routing: bool
@@ -170,6 +181,7 @@ class Board(TypedDict):
     longest_wait: float
     first: list[Waiting]
     flows: list[Flow]
+    figures_at: float
     total: CallFigures
     today: list[CallFigures]
 
@@ -299,6 +311,7 @@ COLUMNS = {
     "report_calls": list(CallFigures.__annotations__),
     "report_agents": list(AgentFigures.__annotations__),
     "report_unreached": list(Unreached.__annotations__),
+    "list_sticky": list(StickyPair.__annotations__),
     "list_audit": list(AuditEntry.__annotations__),
 }
 """Of each operation whose rows can be had as CSV."""

@@ -25,7 +25,11 @@ ISO_TIME = re.compile(r"^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)[+-]\d\d:\d\d$")
 def plain(value: object) -> str:
     """Callers choose their own names, which must not steer the terminal."""
     text = "-" if value is None or value == "" else str(value)
-    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(char if char.isprintable() or char in "\u200c\u200d" else "?" for char in text)
+    )
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -62,7 +66,7 @@ def _figure(column: str, value: Any) -> object:
     if column in PERCENTAGES:
         return percent(value)
     if isinstance(value, float):
-        return time.strftime("%F %R", time.localtime(value))
+        return time.strftime("%F %R %Z", time.localtime(value))
     if isinstance(value, dict):
         return " ".join(f"{key}={item}" for key, item in value.items())
     return " ".join(value) if isinstance(value, list) else ISO_TIME.sub(r"\1 \2", str(value))
@@ -88,6 +92,12 @@ def _link(pbx: dict[str, Any]) -> str:
 
 def status(data: dict[str, Any]) -> str:
     links = [f"PBX {pbx['id']}: {_link(pbx)}" for pbx in data["pbx"]]
+    links += [
+        f"Router {one['name']}: "
+        + (f"leads, in epoch {data['epoch']}" if one["leads"] else "stands by")
+        + ("" if one["same_file"] else ", but its file differs from the leader's")
+        for one in data["routers"]
+    ]
     links += [
         f"Hours {one['id']}: {'open' if one['open'] else 'closed'}{', by override' * one['overridden']}"
         + (time.strftime(" until %F %R", time.localtime(one["until"])) if one["until"] else "")

@@ -11,6 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from callwheel.problem import Problem
+from callwheel.store.place import Place
 
 REPORT_EVERY = 1.0
 HIDDEN = ("/home", "/root", "/tmp", "/var/tmp")
@@ -18,8 +19,9 @@ HIDDEN = ("/home", "/root", "/tmp", "/var/tmp")
 SHARED = ("/", "/etc", "/etc/asterisk", "/opt", "/srv", "/var", "/var/lib")
 
 
-def unit(config: Path, store: Path) -> str:
+def unit(config: Path, store: Place) -> str:
     config, python = config.resolve(), Path(sys.executable)
+    store = store if isinstance(store, Path) else config
     for path in (config, store, python, python.resolve()):
         if any(path.is_relative_to(folder) for folder in HIDDEN):
             raise Problem(

@@ -17,7 +17,7 @@ FROM python AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-pip python3-venv
 COPY . /src
 RUN python3 -m venv --without-pip /opt/callwheel \
- && pip --python /opt/callwheel/bin/python install --no-cache-dir -c /src/constraints.txt /src
+ && pip --python /opt/callwheel/bin/python install --no-cache-dir -c /src/constraints.txt '/src[postgres]'
 
 FROM build AS unpack
 RUN apt-get install -y --no-install-recommends mmdebstrap gpg
@@ -27,6 +27,11 @@ FROM python AS lab
 ENV XDG_CACHE_HOME=/opt/cache
 COPY --from=unpack /opt /opt
 ENTRYPOINT ["python", "-m", "callwheel.lab.services"]
+
+FROM lab AS postgres
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends postgresql \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt
 
 FROM python AS router
 COPY --from=build /opt/callwheel /opt/callwheel

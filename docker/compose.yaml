@@ -1,9 +1,10 @@
 # The lab, with each part in a container:  docker compose -f docker/compose.yaml up --build
+# With two PBXs, two routers and PostgreSQL:  docker compose -f docker/compose.yaml up --build cluster
 # docs/lab.md explains the CALLWHEEL_ variables.
 name: callwheel-lab
 
 x-lab: &lab
-  build:
+  build: &build
     context: ..
     dockerfile: docker/Dockerfile
     target: lab
@@ -25,6 +26,26 @@ x-lab: &lab
       timeout: 5s
       retries: 5
       start_period: 60s
+
+x-cluster: &cluster
+  <<: *lab
+  profiles: [cluster]
+  environment:
+    CALLWHEEL_CALLS: ${CALLWHEEL_CALLS-40}
+    CALLWHEEL_CLUSTER: "yes"
+  volumes:
+    - cluster:/var/lib/callwheel
+    - ${CALLWHEEL_FILE:-../callwheel/lab/demo.yaml}:/site.yaml:ro
+
+x-cluster-router: &cluster-router
+  profiles: [cluster]
+  build: {<<: *build, target: router}
+  command: [serve]
+  volumes:
+    - cluster:/var/lib/callwheel
+  healthcheck:
+    test: [CMD, callwheel, status, --json]
+    <<: *often
 
 services:
   asterisk:
@@ -60,5 +81,48 @@ services:
     depends_on:
       router: {condition: service_healthy}
 
+  postgres:
+    <<: *cluster
+    build: {<<: *build, target: postgres}
+    command: [postgres]
+    stop_signal: SIGINT
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1]
+      <<: *often
+
+  pbx1:
+    <<: *cluster
+    command: [asterisk]
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  pbx2:
+    <<: *cluster
+    command: [second]
+    depends_on:
+      pbx1: {condition: service_healthy}
+
+  router1:
+    <<: *cluster-router
+    ports: ["127.0.0.1:8575:8573"]
+    depends_on:
+      pbx2: {condition: service_healthy}
+
+  router2:
+    <<: *cluster-router
+    environment:
+      CALLWHEEL_CONFIG: /var/lib/callwheel/standby.yaml
+    ports: ["127.0.0.1:8576:8573"]
+    depends_on:
+      router1: {condition: service_healthy}
+
+  # The phones.
+  cluster:
+    <<: *cluster
+    command: [phones]
+    depends_on:
+      router2: {condition: service_healthy}
+
 volumes:
+  cluster:
   lab:

@@ -6,7 +6,6 @@ environment, volumes, health checks and published ports all come from `docker co
 
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -155,7 +154,9 @@ async def main(compose: list[str]) -> None:
     os.environ.update(STORAGE_DRIVER="vfs", BUILDAH_ISOLATION="chroot")
     os.environ.setdefault("CALLWHEEL_CALLS", str(CALLS))
     os.environ["CALLWHEEL_BASE"] = os.environ.get("CALLWHEEL_BASE") or base_image()
-    services = json.loads(run(*compose, "-f", ROOT / "docker/compose.yaml", "config", "--format=json"))["services"]
+    services = json.loads(
+        run(*compose, "-f", ROOT / "docker/compose.yaml", "--profile=cluster", "config", "--format=json")
+    )["services"]
     recipes = {service["build"]["target"]: service["build"] for service in services.values()}
     images = {target: build(recipe) for target, recipe in recipes.items()}
     async with AsyncExitStack() as stack:
@@ -178,23 +179,34 @@ async def main(compose: list[str]) -> None:
                     print(f"--- {log.stem}\n{log.read_text()[-3000:]}")
                 raise
             print(f"{name} is healthy", flush=True)
+        await judge_cluster(containers)
         await judge(containers, folder)
 
 
-async def judge(containers: dict[str, Container], folder: Path) -> None:
-    router, phones = containers["router"], containers["phones"].process
-
+async def all_answered(phones: Child) -> bool:
     def told() -> str:
         phones.check_alive()
         return phones.log.read_text()
 
     await until(lambda: "An agent's target" in told(), "the phones to place their calls", 300)
     print(told())
-    calls = os.environ["CALLWHEEL_CALLS"]
+    return "\n{0} calls: {0} answered.".format(os.environ["CALLWHEEL_CALLS"]) in told()
+
+
+async def judge_cluster(containers: dict[str, Container]) -> None:
+    if not await all_answered(containers["cluster"].process):
+        raise Problem("The cluster did not answer every call.")
+    await containers["router1"].stop()
+    standby = containers["router2"].process
+    await until(lambda: standby.log.read_text().count("in step with the PBX") == 2, "router2 to take over")
+    print(containers["router2"].execute("callwheel", "status"))
+
+
+async def judge(containers: dict[str, Container], folder: Path) -> None:
+    router = containers["router"]
     probe = "import urllib.request; print(urllib.request.urlopen('http://127.0.0.1:8574/readyz').status)"
     checks = {
-        "every call was answered": re.search(r"^(\d+) calls: \1 answered\.", told(), re.MULTILINE)
-        and f"\n{calls} calls" in told(),
+        "every call was answered": await all_answered(containers["phones"].process),
         "the published port answers": run("ip", "netns", "exec", HOST, sys.executable, "-c", probe) == "200",
         "the router is not root": router.execute("id", "-u") != "0",
         "the store is on the volume": (folder / "lab/callwheel.db").exists(),

@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis.internal.conjecture import providers
 
+from callwheel.store.place import Postgres
+from tests.postgres import Server
+
 # The tests must never find an admin's real file.
 os.environ.pop("CALLWHEEL_CONFIG", None)
 
@@ -11,6 +14,15 @@ assert hasattr(providers, "_get_local_constants")
 providers._get_local_constants = lambda: providers._local_constants
 
 
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "store.db"
+@pytest.fixture(scope="session")
+def postgres():
+    server = Server()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "store.db"
+    return Postgres(request.getfixturevalue("postgres").new_database())

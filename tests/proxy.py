@@ -1,4 +1,4 @@
-"""Stands between the router and AMI, to cut, stall or thin out the link."""
+"""Stands between the router and AMI, or another server, to cut, stall or thin out the link."""
 
 import asyncio
 from contextlib import suppress
@@ -7,8 +7,12 @@ import yaml
 
 
 class Proxy:
-    def __init__(self, lab):
-        self._target = lab.layout.pbx.console
+    @classmethod
+    def to(cls, target):
+        return cls(None, target)
+
+    def __init__(self, lab, target=None):
+        self._target = target or lab.layout.pbx.console
         self._lab = lab
         self._writers = set()
         self._flowing = asyncio.Event()
@@ -19,12 +23,15 @@ class Proxy:
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._serve, self._target.host, 0)
+        self.address = "{}:{}".format(*self._server.sockets[0].getsockname())
+        if self._lab is None:
+            return self
         write_site = self._lab.write_site
 
         def through_the_proxy():
             write_site()
             site = yaml.safe_load(self._lab.file.read_text())
-            site["pbx"]["lab"]["ami"] = "{}:{}".format(*self._server.sockets[0].getsockname())
+            site["pbx"]["lab"]["ami"] = self.address
             draft = self._lab.file.with_suffix(".new")
             draft.write_text(yaml.safe_dump(site))
             draft.replace(self._lab.file)
@@ -71,7 +78,9 @@ class Proxy:
         with suppress(OSError):
             while data := await reader.read(65536):
                 await self._flowing.wait()
-                *messages, rest = (rest + data).split(b"\r\n\r\n")
+                if self._lab:
+                    *messages, rest = (rest + data).split(b"\r\n\r\n")
+                    data = b"".join(change(message + b"\r\n\r\n") for message in messages)
                 if not writer.is_closing():
-                    writer.write(b"".join(change(message + b"\r\n\r\n") for message in messages))
+                    writer.write(data)
         writer.transport.abort()

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import time
 from pathlib import Path
 from typing import TextIO
 
@@ -10,6 +9,8 @@ import click
 
 from callwheel import control, show
 from callwheel.cli.base import DEFAULT_FILE, change, config_file, config_option, json_option, main, named_file
+
+pbx_option = click.option("--pbx", metavar="NAME", help="Which one, if the file has several.")
 
 
 @main.command()
@@ -47,13 +48,14 @@ def check() -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="Asterisk's configuration folder, usually /etc/asterisk.",
 )
-def asterisk_conf(out: Path) -> None:
+@pbx_option
+def asterisk_conf(out: Path, pbx: str | None) -> None:
     """Write the two files that Asterisk includes."""
     from asterisk_conf.render import EXTENSIONS, MANAGER, render
     from callwheel.config import load
     from callwheel.files import write_for_asterisk
 
-    site = load(config_file())
+    site = load(config_file()).pbx(pbx)
     owner = write_for_asterisk(out, render(site.wiring, site.directory))
     click.echo(
         f"Wrote {EXTENSIONS} and {MANAGER} in {out.resolve()}, for {owner} to read.\n\n"
@@ -113,26 +115,6 @@ def status(as_json: bool) -> None:
     click.echo(json.dumps(data) if as_json else show.status(data))
 
 
-@main.command()
-@config_option
-@click.argument("destination", type=click.Path(), default=".")
-def backup(destination: str) -> None:
-    """Copy the store to a new file, or into a folder, whether or not the router is running."""
-    from callwheel.store.backup import back_up
-
-    if control.is_running(config_file()):
-        store = Path(control.ask(config_file(), "flush"))
-    else:
-        from callwheel.config import load
-
-        store = load(config_file()).store
-    copy = Path(destination)
-    if copy.is_dir() or destination.endswith("/"):
-        copy /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
-    back_up(store, copy)
-    click.echo(f"Copied {store} to {copy}.")
-
-
 @main.command("import-queues")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
@@ -156,11 +138,12 @@ def import_queues(file: Path, rules: Path | None, members: Path | None) -> None:
 @main.command()
 @config_option
 @click.option("--language", default="en", show_default=True, help="Whose sounds to look for.")
-def doctor(language: str) -> None:
+@pbx_option
+def doctor(language: str, pbx: str | None) -> None:
     """Check a live PBX, and say how to mend each fault. Exit 0 means ready."""
     from callwheel.doctor import examine
 
-    examine(config_file(), language)
+    examine(config_file(), language, pbx)
 
 
 @main.command()

@@ -58,7 +58,7 @@ def _pages(operation: str, limit: int, arguments: Data) -> Iterator[list[Data]]:
             return
 
 
-def _list(
+def print_list(
     operation: str, shown: Sequence[str], limit: int | None, as_json: bool, as_csv: bool, **arguments: Any
 ) -> None:
     pages = _pages(operation, (0 if as_json or as_csv else 50) if limit is None else limit, arguments)
@@ -94,7 +94,7 @@ def _print_csv(operation: str, pages: Iterator[list[Data]]) -> None:
 def calls(**arguments: Any) -> None:
     """List calls that have ended, the latest first."""
     shown = "id", "arrived_at", "caller", "number", "flow", "group", "agent", "result", "wait", "talk"
-    _list("list_calls", shown, **arguments)
+    print_list("list_calls", shown, **arguments)
 
 
 @main.command()
@@ -109,7 +109,7 @@ def calls(**arguments: Any) -> None:
 def report(by: str, unreached: bool, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """Show what became of the calls, over whole hours of the site's time zone."""
     if unreached:
-        _list(
+        print_list(
             "report_unreached",
             ("arrived_at", "caller", "caller_name", "flow", "wait", "tries"),
             0,
@@ -136,7 +136,7 @@ def report(by: str, unreached: bool, as_json: bool, as_csv: bool, **arguments: A
 @forms
 def audit(**arguments: Any) -> None:
     """List who changed what, the latest first."""
-    _list("list_audit", ("at", "who", "source", "action", "details"), **arguments)
+    print_list("list_audit", ("at", "who", "source", "action", "details"), **arguments)
 
 
 @main.command()

@@ -1,12 +1,12 @@
 """The commands that change agents, opening hours and sticky callers."""
 
-import json
-import time
+from typing import Any
 
 import click
 
-from callwheel import control, show
-from callwheel.cli.base import CONFIG, DEFAULT_FILE, change, config_file, config_option, json_option, main, secret_input
+from callwheel import control
+from callwheel.cli.base import CONFIG, DEFAULT_FILE, change, config_option, main, secret_input
+from callwheel.cli.history import forms, print_list
 from callwheel.problem import Problem
 
 
@@ -135,15 +135,10 @@ def forget(caller: str, flow: str | None) -> None:
 @config_option
 @click.argument("caller", required=False)
 @flow_option
-@json_option
-def list_sticky(caller: str | None, flow: str | None, as_json: bool) -> None:
+@forms
+def list_sticky(**arguments: Any) -> None:
     """List the pairs, or one caller's."""
-    pairs = control.ask(config_file(), "list_sticky", flow=flow, caller=caller, limit=1_000_000)
-    rows = (
-        (one["caller"], one["agent"], one["flow"], time.strftime("%F %R", time.localtime(one["talked_at"])))
-        for one in pairs
-    )
-    click.echo(json.dumps(pairs) if as_json else show.table(("CALLER", "AGENT", "FLOW", "SINCE"), rows))
+    print_list("list_sticky", ("caller", "agent", "flow", "talked_at"), 0, **arguments)
 
 
 @main.command()

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from callwheel import control, show
-from callwheel.cli.base import change, config_file, config_option, json_option, main
+from callwheel.cli.base import asker, change, config_file, config_option, json_option, main
 from callwheel.problem import Problem
 
 MANY = 2000
@@ -32,9 +32,12 @@ def import_agents(file: Path, dry_run: bool) -> None:
     from callwheel.editing import roster, saving
     from callwheel.sheets import read_sheet
 
+    def ignoring(columns: list[str]) -> None:
+        click.echo(f"Ignoring the columns {show.plain(', '.join(columns))}.", err=True)
+
     path = config_file()
     try:
-        edit = roster.Import(str(file), read_sheet(file, roster.COLUMNS, "id"))
+        edit = roster.Import(str(file), read_sheet(file, roster.COLUMNS, "id", ignoring))
         if len(edit.rows) > MANY and sys.stderr.isatty():
             click.echo(f"Checking {len(edit.rows):,} rows…", err=True)
         if dry_run:
@@ -48,8 +51,10 @@ def import_agents(file: Path, dry_run: bool) -> None:
     added = sum(line.startswith("add") for line in edit.said)
     summary = f"{added:,} added, {len(edit.said) - added:,} changed, {len(edit.rows) - len(edit.said):,} as they were"
     click.echo(f"{summary}{'; but this was a dry run' * dry_run}.")
-    if edit.said and not dry_run and control.is_running(path):
-        change("Reloaded.", "reload", why=f"agents imported: {summary}")
+    if edit.said and not dry_run:
+        asker()("imported", sheet=show.plain(file), changed=edit.said)
+        if control.is_running(path):
+            change("Reloaded.", "reload")
 
 
 @agents.command()
@@ -63,6 +68,8 @@ def export(file: Path | None, as_json: bool) -> None:
     from callwheel.config.document import Document
     from callwheel.editing.roster import COLUMNS, rows_of
 
+    if file and file.suffix.lower() not in ((".json",) if as_json else (".csv", ".xlsx")):
+        raise click.UsageError("name a .csv or .xlsx file, or with --json a .json one")
     document = Document(config_file())
     load(config_file(), document.content)
     rows = rows_of(document.data)

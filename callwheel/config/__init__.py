@@ -1,10 +1,13 @@
 """The site's YAML file: read, checked, and turned into what the router runs on."""
 
+import json
 from collections.abc import Mapping
+from hashlib import blake2b
 from pathlib import Path
 
 from callwheel.config.crosschecks import crosscheck
 from callwheel.config.document import Document
+from callwheel.config.raw import Raw
 from callwheel.config.schema import File
 from callwheel.config.site import Site, build
 from callwheel.config.tls import context_of
@@ -14,7 +17,16 @@ from callwheel.problem import Problem
 def load(path: Path, content: bytes | None = None) -> Site:
     """Raises a Problem that lists every mistake."""
     document = Document(path, content)
-    return build(document.validate(File, crosscheck), path)
+    return build(document.validate(File, crosscheck), path, _digest(document.data))
+
+
+def _digest(data: Raw) -> str:
+    """Of all but the comments, the layout and the addresses, which may differ from one machine to the next."""
+    pbxs = {
+        name: {key: pbx[key] for key in pbx.keys() - {"ami", "tls_ca", "secret"}} for name, pbx in data["pbx"].items()
+    }
+    shared = {key: data[key] for key in data.keys() - {"listen", "store"}} | {"pbx": pbxs}
+    return blake2b(json.dumps(shared, sort_keys=True).encode(), digest_size=4).hexdigest()
 
 
 def load_in_place_of(fixed: Mapping[str, object], path: Path, content: bytes | None = None) -> Site:

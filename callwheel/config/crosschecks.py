@@ -52,8 +52,6 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
 
 
 def _site(data: Raw) -> Iterator[Mistake]:
-    for name in list(section(data.get("pbx")))[1:]:
-        yield Mistake(("pbx", name), "a router serves one PBX: give this one a file and a router of its own")
     for name, pbx in entries(data, "pbx"):
         if "tls_ca" in pbx and not is_true(pbx.get("tls")):
             yield Mistake(("pbx", name, "tls_ca"), "this does nothing without TLS: add a line `tls: true`")
@@ -75,18 +73,20 @@ def _site(data: Raw) -> Iterator[Mistake]:
 
 
 def _phones(data: Raw) -> Iterator[Mistake]:
-    owners: dict[str, str] = {}
+    owners: dict[tuple[str, str], str] = {}
     spelt: dict[str, str] = {}
     for name, agent in entries(data, "agents"):
         if spelt.setdefault(name.lower(), name) != name:
             yield Mistake(("agents", name), f"Asterisk cannot tell this id from {spelt[name.lower()]}: rename one")
         number = attempt(values.number, agent.get("number"))
         dial = attempt(values.dial, agent["dial"]) if "dial" in agent else number and phone_of(number)
-        if dial and is_phone(dial) and not is_true(agent.get("hotdesk")) and owners.setdefault(dial, name) != name:
-            yield Mistake(
-                ("agents", name, "dial" if "dial" in agent else "number"),
-                f"{dial} is the phone of {owners[dial]} already: give each agent a phone of their own",
-            )
+        if dial and is_phone(dial) and not is_true(agent.get("hotdesk")):
+            homes = [str(agent["pbx"])] if "pbx" in agent else section(data.get("pbx")) or [""]
+            for other in {owners.setdefault((home, dial), name) for home in homes} - {name}:
+                yield Mistake(
+                    ("agents", name, "dial" if "dial" in agent else "number"),
+                    f"{dial} is the phone of {other} already: give each agent a phone of their own",
+                )
 
 
 def _numbers(data: Raw) -> Iterator[Mistake]:

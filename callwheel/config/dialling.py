@@ -51,6 +51,8 @@ def target(agent: Agent) -> Target:
         confirm=confirm,
         mobile=trunk,
         counted=unwatched(agent) or agent.capacity > 1,
+        devices=watched(agent),
+        unwatched=unwatched(agent),
     )
 
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from math import lcm
 
 from asterisk_conf.channel import MAX_LISTED
-from callwheel.config import dialling, schema
+from callwheel.config import schema
+from callwheel.config.phones import Phone
 from callwheel.spelling import spell
 from engine.distribution import split_places
 from engine.plan import (
     NEVER,
     ORDINARY,
     AgentPlan,
-    Device,
     Distribution,
     FlowPlan,
     GroupPlan,
@@ -30,12 +30,12 @@ AS_THEY_ARE = {
 }
 
 
-def plan_of(file: schema.File, pbx: str, agents: Mapping[str, schema.Agent], desks: Mapping[str, schema.Agent]) -> Plan:
+def plan_of(file: schema.File, phones: Mapping[str, Phone], desks: Mapping[str, Phone]) -> Plan:
     dialled = [
         (name, one.number.spelt(file.country), one.label) for name, flow in file.flows.items() for one in flow.numbers
     ]
     return Plan(
-        {name: _agent(name, agent, pbx) for name, agent in agents.items()},
+        {name: _agent(name, agent, phones.get(name)) for name, agent in file.agents.items()},
         {name: _group(name, group) for name, group in file.groups.items()},
         {name: _flow(name, flow, file.country) for name, flow in file.flows.items()},
         {first: flow for flow, (first, last), _ in dialled if first == last},
@@ -46,17 +46,13 @@ def plan_of(file: schema.File, pbx: str, agents: Mapping[str, schema.Agent], des
             )
         ),
         {name: opening.schedule for name, opening in file.schedules.items()},
-        {name: _devices(desk, pbx) for name, desk in desks.items()},
+        {name: desk.devices for name, desk in desks.items()},
         {first: label for _, (first, last), label in dialled if first == last},
     )
 
 
-def _devices(agent: schema.Agent, pbx: str) -> tuple[Device, ...]:
-    return tuple(Device(pbx, device) for device in dialling.watched(agent))
-
-
-def _agent(name: str, agent: schema.Agent, pbx: str) -> AgentPlan:
-    watching = ((), False) if agent.hotdesk else (_devices(agent, pbx), dialling.unwatched(agent))
+def _agent(name: str, agent: schema.Agent, phone: Phone | None) -> AgentPlan:
+    watching = (phone.devices, phone.unwatched) if phone else ((), False)
     return AgentPlan(
         name,
         agent.number,

@@ -32,6 +32,7 @@ from callwheel.config.values import (
     read_by,
 )
 from callwheel.event_kinds import Kind
+from callwheel.store.place import Place
 from engine.plan import NEVER, Distribution, FlowPlan
 from engine.strategies import STRATEGIES
 from engine.words import Result
@@ -72,6 +73,7 @@ class Pbx(Section):
     secret: Annotated[str, read_by(values.secret), Field(repr=False)]
     dial: Annotated[str, read_by(values.template(values.dial))] = "PJSIP/{number}"
     state: Annotated[str, read_by(values.template(values.devices))] = ""
+    trunks: dict[Id, Annotated[str, read_by(values.template(values.dial))]] = {}
     tls: bool = False
     tls_ca: Annotated[Path | None, read_by(values.path)] = None
     addresses: Listed[Annotated[str, read_by(values.ip)]] = []
@@ -94,6 +96,7 @@ class Codes(Section):
 class Agent(Section):
     number: Annotated[str, read_by(values.agents_number)]
     name: Annotated[str, PlainValidator(values.name)] = ""
+    pbx: Id | None = None
     dial: Annotated[str | None, read_by(values.dial)] = None
     state: Annotated[tuple[str, ...], read_by(values.devices)] = ()
     confirm: bool | None = None
@@ -252,7 +255,7 @@ class Flow(Section):
 class File(Section):
     timezone: Annotated[tzinfo, read_by(values.zone)] = UTC
     country: Annotated[str | None, read_by(values.country)] = None
-    store: Annotated[Path, read_by(values.path)] = Path("callwheel.db")
+    store: Annotated[Place, read_by(values.store)] = Path("callwheel.db")
     retention: Annotated[float, read_by(values.or_no_limit(values.at_least("1h")))] = NEVER
     listen: Listen = Listen()
     routers: Listed[HostPort] = []
@@ -266,7 +269,7 @@ class File(Section):
     schedules: dict[Id, Opening] = {}
     webhooks: Annotated[list[Webhook], Field(max_length=20)] = []
     lookup: Lookup | None = None
-    pbx: Annotated[dict[Id, Pbx], Field(min_length=1)]
+    pbx: Annotated[dict[Id, Pbx], Field(min_length=1, max_length=50)]
     agents: dict[Id, Agent]
     groups: dict[Id, Group]
     flows: dict[Id, Flow]

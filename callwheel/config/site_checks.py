@@ -1,15 +1,16 @@
-"""Mistakes between values, for desks, schedules, supervisors and destinations."""
+"""Mistakes between values, for PBXs, desks, schedules, supervisors and destinations."""
 
 import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from callwheel.config import values
-from callwheel.config.mistakes import Mistake
+from callwheel.config.mistakes import Mistake, suggest
 from callwheel.config.raw import Raw, References, attempt, entries, is_true, items, section
 
 
 def check_site(data: Raw) -> Iterator[Mistake]:
+    yield from _pbxs(data)
     yield from _desks(data)
     yield from _references(data)
     yield from _loops(data)
@@ -18,6 +19,23 @@ def check_site(data: Raw) -> Iterator[Mistake]:
         for name, entry in entries(data, kind):
             if isinstance(digit := entry.get("digit"), str) and digits.setdefault(digit, name) != name:
                 yield Mistake((kind, name, "digit"), f"{digits[digit]} has the digit {digit} already: choose another")
+
+
+def _pbxs(data: Raw) -> Iterator[Mistake]:
+    pbxs, amis = dict(entries(data, "pbx")), dict[str, str]()
+    homes = {name: home for name, agent in entries(data, "agents") if isinstance(home := agent.get("pbx"), str)}
+    for name, home in homes.items():
+        if home not in pbxs:
+            yield Mistake(("agents", name, "pbx"), f"there is no {home} under pbx; {suggest(home, pbxs)}")
+    for name, pbx in pbxs.items():
+        if amis.setdefault(str(pbx.get("ami", "127.0.0.1:5038")), name) != name:
+            yield Mistake(("pbx", name, "ami"), "another PBX has this address: give each its own")
+        trunks, others = section(pbx.get("trunks")), [other for other in pbxs if other != name]
+        for other in trunks.keys() - others:
+            yield Mistake(("pbx", name, "trunks", other), f"this is no other PBX; {suggest(other, others)}")
+        for other in {*homes.values()} & {*others} - trunks.keys():
+            example = f'trunks: {{{other}: "PJSIP/{{number}}@{other}"}}'
+            yield Mistake(("pbx", name, "trunks"), f"say how it rings the agents of {other}, as in {example}")
 
 
 def _desks(data: Raw) -> Iterator[Mistake]:
@@ -31,7 +49,7 @@ def _desks(data: Raw) -> Iterator[Mistake]:
         if is_true(agent.get("hotdesk")):
             if not desks:
                 yield Mistake(("agents", name, "hotdesk"), "there is no desk to log in at: add `desks: [201, 202]`")
-            for key in {"dial", "state"} & agent.keys():
+            for key in {"dial", "state", "pbx"} & agent.keys():
                 yield Mistake(("agents", name, key), "this agent's phone is the desk that they log in at: remove this")
         elif "dial" not in agent and (number := attempt(values.number, agent.get("number"))) and number in desks:
             yield Mistake(

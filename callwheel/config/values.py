@@ -16,6 +16,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
 
 from callwheel.config.mistakes import suggest
 from callwheel.spelling import digits
+from callwheel.store.place import Place, Postgres, is_postgres
 from engine.plan import NEVER
 from engine.routing import MOST_WAITING
 
@@ -153,6 +154,13 @@ def path(text: str) -> Path:
         raise ValueError(f"there is no such home folder as {value.partition('/')[0]}") from None
 
 
+def store(text: str) -> Place:
+    value = from_environment(text)
+    if "://" in value and not is_postgres(value):
+        raise ValueError("this must be the path of a file, or postgresql://user:password@host/database")
+    return Postgres(value) if is_postgres(value) else path(text)
+
+
 def one_of(choices: Collection[str]) -> Callable[[str], str]:
     def read(text: str) -> str:
         if text.lower() not in choices:
@@ -282,7 +290,7 @@ def label(text: object) -> str:
 
 def name(text: object) -> str:
     if not isinstance(text, str) or len(text) > 120 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text.strip()):
-        raise ValueError("write one line of up to 120 characters, in quotes if it has a colon")
+        raise ValueError("write one line of up to 120 characters, with no control characters")
     return text.strip()
 
 

@@ -35,5 +35,6 @@ def erase(connection: Connection, spellings: Collection[str]) -> int:
     for number in spellings:
         mentions = audit.update().where(audit.c.details.contains(f'"caller": "{number}"'))
         connection.execute(mentions.values(details=func.replace(audit.c.details, f'"{number}"', f'"{ERASED}"')))
-    theirs = calls.update().where(calls.c.identity.in_(spellings) | calls.c.caller.in_(spellings))
+    withheld = calls.c.identity.is_(None) & calls.c.caller.in_(spellings)
+    theirs = calls.update().where(calls.c.identity.in_(spellings) | withheld)
     return connection.execute(theirs.values(identity=None, caller="", caller_name="")).rowcount

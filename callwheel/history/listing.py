@@ -1,15 +1,15 @@
-"""Lists from the history, the newest first and a page at a time: calls, callers still owed a talk, and the audit."""
+"""Lists from the store, the newest first and a page at a time."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sqlalchemy import Column, Connection, RowMapping, Select, exists, func, select, tuple_
 
 from callwheel.history.lens import Lens
 from callwheel.problem import Missing, Problem
-from callwheel.shapes import AuditEntry, Page, PastCall, PastCallWithRings, Unreached, shown_caller
-from callwheel.store.tables import audit, callbacks, calls, contacts, offers
+from callwheel.shapes import AuditEntry, Page, PastCall, PastCallWithRings, StickyPair, Unreached, shown_caller
+from callwheel.store.tables import audit, callbacks, calls, contacts, offers, sticky
 from engine.words import Result
 
 Row = TypeVar("Row")
@@ -25,7 +25,7 @@ def _page(
     shape: Callable[[Lens, RowMapping], Row],
 ) -> Page[Row]:
     """A page begins after the last row of the one before, so new rows shift nothing."""
-    name, until = at.table.c.id, lens.until
+    name, until = query.selected_columns.id, lens.until
     if after:
         last_at, _, last = after.partition("_")
         try:
@@ -103,6 +103,17 @@ def page_of_unreached(connection: Connection, lens: Lens, after: str | None, lim
         return {**_call(lens, row), "tries": row["tries"]}
 
     return _page(connection, lens, query, call.arrived_at, after, limit, shape)
+
+
+def page_of_sticky(
+    connection: Connection, lens: Lens, wanted: Mapping[str, Collection[str] | None], after: str | None, limit: int
+) -> Page[StickyPair]:
+    def shape(_lens: Lens, row: RowMapping) -> StickyPair:
+        return {"flow": row["flow"], "caller": row["caller"], "agent": row["agent"], "talked_at": row["talked_at"]}
+
+    conditions = (sticky.c[name].in_(values) for name, values in wanted.items() if values is not None)
+    query = select(sticky, (sticky.c.flow + sticky.c.caller).label("id")).where(*conditions)
+    return _page(connection, lens, query, sticky.c.talked_at, after, limit, shape)
 
 
 def page_of_audit(connection: Connection, lens: Lens, after: str | None, limit: int) -> Page[AuditEntry]:

@@ -19,7 +19,7 @@ class Today:
         self._router = router
         self._ask = ask
         self._asking: asyncio.Task[None] | None = None
-        self._asked_at = 0.0
+        self._asked_at = self.figures_at = 0.0
         self.figures: dict[tuple[str, str], dict[str, float]] = {}
         """By flow and group."""
 
@@ -34,3 +34,4 @@ class Today:
         with suppress(Unavailable):
             lens = Lens(zone, now, *whole_hours("today", None, zone, now), {})
             self.figures = await self._ask(reports.by_flow_and_group, lens)
+            self.figures_at = now

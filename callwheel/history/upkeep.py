@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from callwheel.history import forgetting, summing
 from callwheel.router import Router
-from callwheel.store.database import StoreError
+from callwheel.store.engines import StoreError
 from callwheel.store.store import Store
 
 EVERY = 60.0

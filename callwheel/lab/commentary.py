@@ -1,7 +1,6 @@
 """Tells each call's routing as it happens, from the router's history."""
 
 import asyncio
-import sqlite3
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from callwheel.lab.stage import Stage
+from callwheel.lab.stage import Row, Stage
 from callwheel.show import plain
 
 LOOK_EVERY = 0.1
@@ -34,7 +33,7 @@ class Remark(NamedTuple):
     why: str = ""
 
 
-def remarks(row: sqlite3.Row) -> Iterator[Remark]:
+def remarks(row: Row) -> Iterator[Remark]:
     call, agent = f"{plain(row['caller'])} → {row['number']}", row["rung"]
     if not row["ring"] and not row["result"]:
         yield Remark(row["arrived_at"], 1, call, "waits, with music", "magenta")

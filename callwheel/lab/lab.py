@@ -17,8 +17,8 @@ from callwheel.lab.stage import Stage
 
 
 class Lab(Stage):
-    def __init__(self, rehearsal: Rehearsal, install: Install, folder: Path) -> None:
-        super().__init__(rehearsal, Layout.on_loopback(), folder)
+    def __init__(self, rehearsal: Rehearsal, install: Install, folder: Path, layout: Layout | None = None) -> None:
+        super().__init__(rehearsal, layout or Layout.on_loopback(), folder)
         self.write_site()
         self.pbx = parts.pbx(install, folder, folder, self.layout, rehearsal)
         self.simulator = parts.phones(install, folder, self.layout, rehearsal)

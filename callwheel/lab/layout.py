@@ -3,8 +3,10 @@
 import random
 import secrets
 import socket
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import cycle
 from typing import Self
 
 from callwheel.config.values import Address
@@ -38,6 +40,19 @@ class Layout:
     published: Address | None = None
     """Where softphones reach the PBX through a port mapping, if they do."""
     published_http: Address | None = None
+    second: Node | None = None
+    """Another PBX, which has every other phone."""
+    standbys: tuple[Address, ...] = ()
+    """The AGI addresses of other routers."""
+    store: str | None = None
+
+    @property
+    def pbxs(self) -> dict[str, Node]:
+        return {"lab": self.pbx} | ({"second": self.second} if self.second else {})
+
+    def homes(self, accounts: Iterable[str]) -> dict[str, str]:
+        """The PBX of each phone."""
+        return dict(zip(accounts, cycle(self.pbxs)))
 
     @classmethod
     def on_loopback(cls) -> Self:

@@ -27,12 +27,21 @@ EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "queues", "
 
 
 def asterisk_files(
-    role: str, install: Install, layout: Layout, phones: Iterable[str] = (), softphones: Iterable[str] = ()
+    role: str,
+    install: Install,
+    layout: Layout,
+    phones: Iterable[str] = (),
+    softphones: Iterable[str] = (),
+    name: str = "lab",
 ) -> dict[str, str]:
-    """`role` is pbx or phones."""
-    node = getattr(layout, role)
+    """`role` is pbx or phones, and `name` says which PBX."""
+    node, homes = layout.pbxs[name] if role == "pbx" else layout.phones, layout.homes(phones)
     values = {"role": role, "install": install, "layout": layout, "node": node, "bind": node.bind or node.host}
-    values |= {"phones": list(phones), "softphones": list(softphones)}
+    values |= {
+        "phones": [one for one in homes if role == "phones" or homes[one] == name],
+        "softphones": list(softphones),
+    }
+    values |= {"homes": homes, "peers": [other for other in layout.pbxs.values() if other is not node]}
     sources = {name: name for name in SHARED_FILES}
     sources |= {name: f"{role}-{name}" for name in ("pjsip.conf", "extensions.conf")}
     load_template = templates(__package__).get_template
@@ -44,10 +53,14 @@ def write_site(path: Path, data: Data) -> None:
     path.write_text(yaml.dump(data, Dumper=yaml.CSafeDumper, sort_keys=False))
 
 
-def pbx(install: Install, folder: Path, site_folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:
-    files = asterisk_files("pbx", install, layout, rehearsal.accounts.values(), rehearsal.softphones.values())
-    site = load(site_folder / SITE_FILE)
-    return prepare("the PBX", install, folder / "pbx", files | render(site.wiring, site.directory))
+def pbx(
+    install: Install, folder: Path, site_folder: Path, layout: Layout, rehearsal: Rehearsal, name: str = "lab"
+) -> Child:
+    files = asterisk_files("pbx", install, layout, rehearsal.accounts.values(), rehearsal.softphones.values(), name)
+    site = load(site_folder / SITE_FILE).pbx(name)
+    return prepare(
+        "the PBX", install, folder / ("pbx" if name == "lab" else name), files | render(site.wiring, site.directory)
+    )
 
 
 def phones(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:

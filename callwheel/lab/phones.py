@@ -4,9 +4,9 @@ import asyncio
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, cycle
 
 from ami_bridge.link import Message
 from callwheel.lab.asterisk import Console
@@ -69,6 +69,7 @@ class Call(Line):
 
     number: str = ""
     caller: str = ""
+    pbx: str = "lab"
     rings: list["Ring"] = field(default_factory=list)
     hunted: list[tuple[str, float]] = field(default_factory=list)
     """Whom the plain hunt chose for it, and when."""
@@ -112,15 +113,20 @@ class Phones:
         """Those that have not ended."""
         self.on_change: Callable[[Line], None] = lambda _: None
         self._agents = {account: agent for agent, account in accounts.items()}
+        self.entrances: Iterator[str] = cycle(layout.pbxs)
+        """The PBX at which each outside call arrives."""
         self._serial = count(1)
         self._random = random.Random(1)
 
     def dial(self, number: str, caller: str = "", *, agent: str = "", name: str = "", withheld: bool = False) -> Call:
         """From the outside, over the trunk; or else from an agent's phone."""
         # Ids are of one length, since Asterisk takes one that begins another for the same.
-        call = Call(self, f"call{next(self._serial):07}", number=number, caller=caller, agent=agent)
+        pbx = self.layout.homes(self.accounts)[agent] if agent else next(self.entrances)
+        call = Call(self, f"call{next(self._serial):07}", number=number, caller=caller, agent=agent, pbx=pbx)
         self.calls[call.id] = self.lines[call.id] = call
-        account = self.accounts[agent] if agent else "withheld" if withheld else "trunk"
+        account = (
+            self.accounts[agent] if agent else "withheld" if withheld else "trunk" if pbx == "lab" else f"trunk-{pbx}"
+        )
         privacy = f"PJSIP_HEADER(add,Privacy)=id,PJSIP_HEADER(add,P-Asserted-Identity)={call.id} <sip:{caller}@lab>"
         self.console.ask(
             "Originate",

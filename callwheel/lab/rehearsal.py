@@ -14,6 +14,7 @@ from callwheel.config import dialling, schema
 from callwheel.config.crosschecks import crosscheck
 from callwheel.config.document import Document
 from callwheel.config.mistakes import suggest
+from callwheel.config.raw import entries
 from callwheel.lab.layout import Layout
 from callwheel.problem import Problem
 
@@ -79,22 +80,40 @@ class Rehearsal:
         return bool(self.data["agents"].get(agent, {}).get("confirm"))
 
     def addressed(self, layout: Layout) -> Data:
-        login = {"ami": str(layout.pbx.console), "secret": layout.password("callwheel")}
         ports = {"agi": layout.agi, "http": layout.http}
         listen = {key: f"{layout.router_bind or host}:{port}" for key, (host, port) in ports.items()}
-        return self.data | {"listen": listen, "routers": [str(layout.agi)], "pbx": {"lab": login}}
+        pbxs: Data = {
+            name: {"ami": str(node.console), "secret": layout.password("callwheel")}
+            for name, node in layout.pbxs.items()
+        }
+        data: Data = self.data | {"listen": listen, "routers": [*map(str, (layout.agi, *layout.standbys))], "pbx": pbxs}
+        if layout.second:
+            for name, pbx in pbxs.items():
+                pbx["trunks"] = {other: "PJSIP/{number}@peer" for other in pbxs if other != name}
+            homes = layout.homes(self.accounts)
+            data["agents"] = {
+                name: one | ({"pbx": homes[name]} if name in homes else {}) for name, one in data["agents"].items()
+            }
+        return data | ({"store": layout.store} if layout.store else {})
 
 
 def rehearse(document: Document, softphones: Sequence[str] = ()) -> Rehearsal:
     """Mistakes are reported by their lines in the admin's own file. Its real addresses are never read."""
     if isinstance(document.data, dict):
         kept = {key: value for key, value in document.data.items() if key not in REPLACED}
-        document.data = kept | {"pbx": {"lab": {"secret": "none"}}}
+        pbxs = dict(entries(document.data, "pbx")) or {"lab": {}}
+        document.data = kept | {
+            "pbx": {
+                name: {"secret": "none", "ami": f"lab:{port}", "trunks": pbx.get("trunks", {})}
+                for port, (name, pbx) in enumerate(pbxs.items(), 1)
+            }
+        }
     file = document.validate(schema.File, crosscheck)
     data = {key: value for key, value in document.data.items() if key in KEPT}
     for section, keys in KEPT_OF.items():
-        entries = document.data[section].items()
-        data[section] = {name: {key: entry[key] for key in entry if key in keys} for name, entry in entries}
+        data[section] = {
+            name: {key: entry[key] for key in entry if key in keys} for name, entry in entries(document.data, section)
+        }
 
     for flow in data["flows"].values():
         if "callback" in flow:

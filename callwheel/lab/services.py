@@ -1,13 +1,15 @@
-"""The lab's parts as the services of docker/compose.yaml: `python -m callwheel.lab.services asterisk|phones`.
+"""The lab's parts as the services of docker/compose.yaml: `python -m callwheel.lab.services ROLE`.
 
-They share one volume. `asterisk` starts first, and leaves the lab's secret and the router's file there.
+They share one volume. The first to start leave the lab's secret and the router's file there.
 """
 
 import os
 import secrets
 import socket
+import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,11 +29,25 @@ EVERYWHERE = "0.0.0.0"
 
 
 def layout() -> Layout:
-    """The names and ports of compose.yaml."""
+    """The names and ports of compose.yaml. The profile `cluster` has a volume, and so a secret, of its own."""
     secret = VOLUME / "lab-secret"
     if not secret.exists():
         secret.touch(0o600)
         secret.write_text(secrets.token_hex(16))
+    if os.environ.get("CALLWHEEL_CLUSTER"):
+        pbx, second = (Node(name, 4060, 5038, (25000, 25099), EVERYWHERE) for name in ("pbx1", "pbx2"))
+        return Layout(
+            pbx,
+            Node("cluster", 5060, 5038, (10000, 19999), EVERYWHERE),
+            Address("router1", 4573),
+            Address("router1", 8573),
+            secret.read_text(),
+            router_bind=EVERYWHERE,
+            published_http=Address("127.0.0.1", 8575),
+            second=second,
+            standbys=(Address("router2", 4573),),
+            store=f"postgresql://callwheel:{secret.read_text()}@postgres/postgres",
+        )
     return Layout(
         Node("asterisk", 4060, 5038, (25000, 25099), EVERYWHERE),
         Node("phones", 5060, 5038, (10000, 19999), EVERYWHERE),
@@ -44,19 +60,40 @@ def layout() -> Layout:
     )
 
 
-def run_asterisk(rehearsal: Rehearsal, scratch: Path) -> None:
+def resolved(lab: Layout) -> Layout:
+    """PJSIP looks names up in DNS alone, and a container's may be in its hosts file. A later one keeps its name."""
+
+    def by_address(node: Node) -> Node:
+        with suppress(OSError):
+            return replace(node, host=socket.gethostbyname(node.host))
+        return node
+
+    return replace(lab, pbx=by_address(lab.pbx), second=lab.second and by_address(lab.second))
+
+
+def run_postgres(scratch: Path) -> None:
+    """Its data lasts only as long as its container."""
+    layout()
+    programs, data = max(Path("/usr/lib/postgresql").glob("*/bin")), scratch / "data"
+    login = ["-U", "callwheel", "-A", "scram-sha-256", f"--pwfile={VOLUME / 'lab-secret'}"]
+    subprocess.run([programs / "initdb", "-D", data, "-E", "UTF8", *login], check=True)
+    (data / "pg_hba.conf").write_text("host all all all scram-sha-256\n")
+    os.execl(programs / "postgres", programs / "postgres", "-D", data, "-h", EVERYWHERE, "-k", "")
+
+
+def run_asterisk(rehearsal: Rehearsal, scratch: Path, name: str) -> None:
     lab = layout()
-    parts.write_site(VOLUME / parts.SITE_FILE, rehearsal.addressed(lab))
-    command = parts.pbx(find("22"), scratch, VOLUME, lab, rehearsal).command
+    if name == "lab":
+        for file in (parts.SITE_FILE, *["standby.yaml"] * len(lab.standbys)):
+            parts.write_site(VOLUME / file, rehearsal.addressed(lab))
+    command = parts.pbx(find("22"), scratch, VOLUME, resolved(lab), rehearsal, name).command
     allow_many_files()
     os.execv(command[0], list(command))
 
 
 class PhonesService(Stage):
     def __init__(self, rehearsal: Rehearsal, scratch: Path) -> None:
-        lab = layout()
-        # PJSIP looks names up in DNS alone, and a container's may be in its hosts file.
-        lab = replace(lab, pbx=replace(lab.pbx, host=socket.gethostbyname(lab.pbx.host)))
+        lab = resolved(layout())
         super().__init__(rehearsal, lab, VOLUME)
         self.simulator: Child = parts.phones(find("22"), scratch, lab, rehearsal)
 
@@ -66,7 +103,8 @@ class PhonesService(Stage):
     async def run(self, calls: int | None, demo: bool) -> None:
         self.simulator.start()
         try:
-            await self.console.connect()
+            for console in self.consoles.values():
+                await console.connect()
             await self.connect()
             await show_traffic(self, calls, demo, stay=True)
         finally:
@@ -87,8 +125,10 @@ def main(role: str) -> None:
     os.setgid(owner.st_gid)
     os.setuid(owner.st_uid)
     scratch = Path(tempfile.mkdtemp())
-    if role == "asterisk":
-        run_asterisk(rehearsal, scratch)
+    if role == "postgres":
+        run_postgres(scratch)
+    elif role in ("asterisk", "second"):
+        run_asterisk(rehearsal, scratch, "lab" if role == "asterisk" else role)
     else:
         run_until_stopped(PhonesService(rehearsal, scratch).run(int(calls) if calls else None, demo))
 

@@ -1,14 +1,15 @@
 """A running lab as a script sees it: the phones, the PBX's console, and the router's commands and history."""
 
 import asyncio
-import sqlite3
 import time
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from sqlalchemy import Connection
 
 from callwheel import control
+from callwheel.history.reading import disconnect, read
 from callwheel.lab import parts
 from callwheel.lab.asterisk import Console
 from callwheel.lab.layout import Layout
@@ -16,8 +17,23 @@ from callwheel.lab.phones import Call, Phones
 from callwheel.lab.processes import NotSeen, until
 from callwheel.lab.rehearsal import Rehearsal
 from callwheel.problem import Problem
+from callwheel.store.place import Postgres
 
 START_TIME = 90
+
+
+class Row(tuple[Any, ...]):
+    """Its values can be had by their columns' names too."""
+
+    names: list[str]
+
+    def __new__(cls, values: Iterable[Any], names: list[str]) -> Self:
+        row = super().__new__(cls, values)
+        row.names = names
+        return row
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
 
 
 class Stage:
@@ -28,7 +44,11 @@ class Stage:
         self.began = time.time()
         self.file = folder / parts.SITE_FILE
         self.phones = Phones(layout, rehearsal.accounts)
-        self.console = Console(layout.pbx.console, layout.password("lab"), self.phones.heard_from_pbx)
+        self.consoles = {
+            name: Console(node.console, layout.password("lab"), self.phones.heard_from_pbx)
+            for name, node in layout.pbxs.items()
+        }
+        self.console = self.consoles["lab"]
         for agent, habit in self.phones.habits.items():
             habit.confirms = rehearsal.confirms(agent)
 
@@ -41,8 +61,9 @@ class Stage:
         await self.until_ready()
 
         async def registered() -> bool:
+            homes = self.layout.homes(self.rehearsal.accounts.values())
             for account in ("trunk", *self.rehearsal.simulated.values()):
-                if not await self.console.read(f"PJSIP_AOR({account},contact)"):
+                if not await self.consoles[homes.get(account, "lab")].read(f"PJSIP_AOR({account},contact)"):
                     return False
             return "unreachable" not in (await self.states(self.rehearsal.simulated)).values()
 
@@ -50,8 +71,8 @@ class Stage:
         self.began = time.time()
 
     def disconnect(self) -> None:
-        self.console.close()
-        self.phones.console.close()
+        for console in (*self.consoles.values(), self.phones.console):
+            console.close()
 
     async def ask(self, operation: str, **arguments: object) -> Any:
         return await asyncio.to_thread(control.ask, self.file, operation, **arguments)
@@ -60,7 +81,7 @@ class Stage:
         async def ready() -> bool:
             self.check_alive()
             try:
-                return bool((await self.ask("status"))["ready"])
+                return not any(pbx["trouble"] for pbx in (await self.ask("status"))["pbx"])
             except Problem:
                 return False
 
@@ -127,7 +148,15 @@ class Stage:
     def write_site(self) -> None:
         parts.write_site(self.file, self.rehearsal.addressed(self.layout))
 
-    def history(self, query: str, *values: object) -> list[sqlite3.Row]:
-        with closing(sqlite3.connect(f"{(self.folder / 'callwheel.db').as_uri()}?mode=ro", uri=True)) as store:
-            store.row_factory = sqlite3.Row
-            return store.execute(query, values).fetchall()
+    def history(self, query: str, *values: object) -> list[Row]:
+        """The query has a ? for each value."""
+        store = Postgres(self.layout.store) if self.layout.store else self.folder / "callwheel.db"
+
+        def rows(connection: Connection) -> list[Row]:
+            found = connection.exec_driver_sql(query.replace("?", "%s") if self.layout.store else query, values)
+            return [Row(row, list(found.keys())) for row in found]
+
+        try:
+            return read(store, rows)
+        finally:
+            disconnect(store)

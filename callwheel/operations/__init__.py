@@ -3,7 +3,20 @@
 The pages, the API, the command line and the phones' menus all come through `perform`.
 """
 
-from callwheel.operations import accounts, agents, callers, editing, floor, past, running
+from callwheel.operations import accounts, agents, callers, editing, erasing, floor, past, running, sticky
 from callwheel.operations.catalogue import OPERATIONS, Operation, perform
 
-__all__ = ["OPERATIONS", "Operation", "accounts", "agents", "callers", "editing", "floor", "past", "perform", "running"]
+__all__ = [
+    "OPERATIONS",
+    "Operation",
+    "accounts",
+    "agents",
+    "callers",
+    "editing",
+    "erasing",
+    "floor",
+    "past",
+    "perform",
+    "running",
+    "sticky",
+]

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+from ami_bridge.link import LinkError
+from ami_bridge.spying import spy
 from callwheel import shapes, views
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
 from callwheel.operations.catalogue import EVERYONE, STAFF, SUPERVISORS, Text, operation
 from callwheel.operations.deciding import commit, decide, mirrored, seconds
-from callwheel.problem import Conflict, Forbidden, Problem
+from callwheel.problem import Conflict, Forbidden, Problem, Unavailable
 from callwheel.shapes import Done
 from engine.commands import LoginRecord, MembershipRecord, SwitchRecord
 from engine.events import Decided, TimePassed, WrapupChanged
@@ -113,22 +115,32 @@ async def set_pin(parts: Assembly, scope: Scope, agent: Text, pin: Text) -> Done
 
 
 @operation("POST", SUPERVISORS)
-async def supervise(parts: Assembly, scope: Scope, agent: Text, mode: Mode) -> tuple[str, str]:
-    """The channel to spy on, and ChanSpy's options. Nobody listens in while that cannot be put on record."""
+async def supervise(
+    parts: Assembly, scope: Scope, agent: Text, mode: Mode, pbx: Text | None = None
+) -> tuple[str, str, str]:
+    """The PBX and channel to spy on, and ChanSpy's options. Nobody listens while that cannot be put on record."""
     if scope.agent(agent) == scope.who.agent:
         raise Problem("nobody can listen in on themselves")
     await commit(parts, "listening in was refused")
     for offer in parts.floor.agents[agent].offers:
-        if scope.sees_group(offer.group or offer.call.group) and (leg := parts.pbx.talking_on(offer.id)):
-            return leg, SPY_OPTIONS[mode]
-    raise Conflict(f"{agent} is not talking to a caller of one of your groups")
+        session = parts.exchange.session(there := offer.call.origin.pbx)
+        if scope.sees_group(offer.group or offer.call.group) and session and (leg := session.legs.talking_on(offer.id)):
+            if pbx not in (None, there):
+                raise Problem(f"that call is on {there}: listen in from the page")
+            return there, leg, SPY_OPTIONS[mode]
+    raise Conflict(f"{agent} is not talking to a caller whom you may hear")
 
 
 @operation("POST /agents/{agent}/listen", SUPERVISORS)
 async def listen(parts: Assembly, scope: Scope, agent: Text, mode: Mode = "listen") -> Done:
     """Ring your own phone, and join it to this agent's talk."""
-    leg, options = await supervise(parts, scope, agent, mode)
-    if (phone := parts.router.phone_of(scope.who.agent)) is None:
+    pbx, leg, options = await supervise(parts, scope, agent, mode)
+    own, session = scope.who.agent or "", parts.exchange.session(pbx)
+    phone = parts.router.target(pbx, own, parts.floor.logins[own].desk if own in parts.floor.logins else None)
+    if phone is None or session is None:
         raise Problem("you have no phone to ring: log in at a desk, or have an admin run `callwheel user set --agent`")
-    await parts.pbx.spy(phone.dial, leg, options)
+    try:
+        await spy(session.link, phone.dial, leg, options)
+    except LinkError as error:
+        raise Unavailable(f"your phone could not be rung: {error}") from None
     return {"notes": ["Your phone is ringing."]}

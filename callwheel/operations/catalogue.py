@@ -20,7 +20,7 @@ from callwheel.config.site import Site
 from callwheel.problem import Forbidden, Problem
 from callwheel.shapes import COLUMNS
 from callwheel.spelling import spell
-from callwheel.store.database import StoreError
+from callwheel.store.engines import StoreError
 from callwheel.store.rows import AuditRecord
 from callwheel.store.store import Store
 
@@ -102,7 +102,8 @@ def operation(route: str, roles: tuple[Role, ...] = ADMINS) -> Callable[[Run], R
 
 
 async def perform(parts: Books, who: Who, name: str, given: Mapping[str, object]) -> Any:
-    chosen = OPERATIONS[name]
+    if (chosen := OPERATIONS.get(name)) is None:
+        raise Problem("the running router is too old for this command: restart it")
     chosen.admit(who)
     try:
         arguments = chosen.arguments.model_validate(given)
@@ -111,7 +112,7 @@ async def perform(parts: Books, who: Who, name: str, given: Mapping[str, object]
     answer = await chosen.run(parts, Scope(who, parts.site), **dict(arguments))
     if chosen.method != "GET":
         with suppress(StoreError):  # It is done; its record is tried again with the others.
-            parts.store.keep(_audited(parts, who, name, arguments))
+            audit(parts, who, name, arguments.model_dump(exclude_defaults=True))
             await parts.store.commit()
     return answer
 
@@ -121,8 +122,11 @@ def _in_words(loc: tuple[object, ...], type: str, msg: str, **_: object) -> str:
     return f"{json.dumps(str(loc[0]))[1:-1] if loc else 'arguments'}: {said}"
 
 
-def _audited(parts: Books, who: Who, action: str, arguments: BaseModel) -> AuditRecord:
-    details = {name: value for name, value in arguments if name not in SECRETS and value not in (None, "")}
-    if "caller" in details:  # In its one spelling, so that it can be erased.
+def audit(parts: Books, who: Who, action: str, given: Mapping[str, Any]) -> None:
+    """Callers' numbers go in only where `erase` will find them."""
+    details = {name: value for name, value in given.items() if name not in SECRETS}
+    if "caller" in details:
         details["caller"] = spell(parts.site.country, details["caller"])
-    return AuditRecord(parts.now(), token_hex(4), who.name, who.source, action, json.dumps(details))
+    if "priority_callers" in details.get("changes", ()):
+        details["changes"] = details["changes"] | {"priority_callers": "…"}
+    parts.store.keep(AuditRecord(parts.now(), token_hex(4), who.name, who.source, action, json.dumps(details)))

@@ -4,7 +4,7 @@ from callwheel.assembly import Assembly
 from callwheel.config.values import duration
 from callwheel.problem import Problem, Unavailable
 from callwheel.shapes import Done
-from callwheel.store.database import StoreError
+from callwheel.store.engines import StoreError
 from callwheel.store.rows import Storable
 from engine.events import Decided, Decision
 
@@ -26,7 +26,7 @@ async def decide(parts: Assembly, undone: str, *decisions: Decision) -> None:
 
 
 async def mirrored(parts: Assembly, *notes: str) -> Done:
-    return {"notes": [*notes] if await parts.pbx.mirrored() else [*notes, NOT_MIRRORED]}
+    return {"notes": [*notes] if await parts.exchange.mirrored() else [*notes, NOT_MIRRORED]}
 
 
 def seconds(text: str) -> float:

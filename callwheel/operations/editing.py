@@ -11,7 +11,7 @@ from callwheel.assembly import Assembly
 from callwheel.config import schema
 from callwheel.config.raw import items, section
 from callwheel.editing import entries, saving
-from callwheel.operations.catalogue import ADMINS, SUPERVISORS, Text, operation
+from callwheel.operations.catalogue import ADMINS, SUPERVISORS, Books, Text, operation
 from callwheel.operations.running import take_up
 from callwheel.problem import Forbidden
 from engine.plan import Distribution
@@ -21,7 +21,7 @@ Section = Literal["agents", "groups", "flows"]
 
 MODELS: dict[str, type[BaseModel]] = {"agents": schema.Agent, "groups": schema.Group, "flows": schema.Flow}
 SUPERVISORS_KEYS = {
-    "agents": ["name", "wrapup", "ring", "skills", "capacity", "sticky"],
+    "agents": ["name", "wrapup", "ring", "skills", "sticky"],
     "groups": ["agents", "strategy", "ring", "tier_after", "hours"],
     "flows": [
         *("groups", "distribution", "ring", "cooldown", "waiting", "places", "max_wait", "overflow_after"),
@@ -45,6 +45,15 @@ def _owns(scope: Scope, part: Section, name: str) -> bool:
     return scope.sees_agent(name) if part == "agents" else scope.sees_group(name)
 
 
+def _choices(scope: Scope, key: str) -> list[str]:
+    """What is theirs already, or nobody's: taking in more would let them change what is another supervisor's."""
+    site, plan = scope.site, scope.site.plan
+    if key == "agents":
+        return [name for name in plan.agents if scope.sees_agent(name) or not site.groups_of[name]]
+    used = {group.hours for group in plan.groups.values()} | {flow.hours for flow in plan.flows.values()}
+    return [name for name in plan.schedules if scope.owns_schedule(name) or name not in used]
+
+
 @operation("GET /file/{part}", SUPERVISORS)
 async def read_entries(parts: Assembly, scope: Scope, part: Section) -> shapes.Entries:
     """The agents, groups or flows that you may edit, and the `version` to give with an edit."""
@@ -59,9 +68,9 @@ async def read_entries(parts: Assembly, scope: Scope, part: Section) -> shapes.E
         },
         "keys": keys,
         "choices": {
-            "agents": list(plan.agents) if part == "groups" else [],
+            "agents": _choices(scope, "agents") if part == "groups" else [],
             "groups": list(filter(scope.sees_group, plan.groups)),
-            "hours": list(plan.schedules),
+            "hours": _choices(scope, "hours"),
             "strategy": list(STRATEGIES),
             "distribution": list(Distribution),
         },
@@ -72,10 +81,15 @@ def edit_of(scope: Scope, part: Section, name: str, changes: dict[str, JsonValue
     if not _owns(scope, part, name):
         raise Forbidden(f"{name} is not yours to edit")
     if scope.groups is not None:
+        changes = {key: value if value is None else entries.as_text(value) for key, value in changes.items()}
         if others := changes.keys() - _keys(scope, part):
             raise Forbidden(f"only an admin may change {', '.join(map(ascii, sorted(others)))}")
-        for stake in items(entries.as_text(changes.get("groups"))):
+        for stake in items(changes.get("groups")):
             scope.group(str(section(schema.as_stake(stake)).get("group")))
+        named = {"agents": map(entries.member_id, items(changes.get("agents"))), "hours": items(changes.get("hours"))}
+        for key, known in (("agents", scope.site.plan.agents), ("hours", scope.site.plan.schedules)):
+            if theirs := {str(one).strip() for one in named[key]} & known.keys() - {*_choices(scope, key)}:
+                raise Forbidden(f"{min(theirs)} belongs to another group: ask an admin")
     return partial(entries.change, part, name, changes)
 
 
@@ -98,3 +112,8 @@ async def edit(
 async def delete(parts: Assembly, _scope: Scope, part: Section, name: Text, version: Text) -> shapes.Done:
     """Remove an agent, who also leaves their groups; or a group or flow that nothing else names."""
     return await _save(parts, version, partial(entries.remove, part, name))
+
+
+@operation("POST")
+async def imported(_books: Books, _scope: Scope, sheet: str, changed: list[str]) -> None:
+    """For the audit trail alone: the command edits the file itself, with the rights of whoever typed it."""

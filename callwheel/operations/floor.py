@@ -36,6 +36,14 @@ async def get_group(parts: Assembly, scope: Scope, group: Text) -> shapes.GroupI
     return {**views.group(one), "ring": ring}
 
 
+def _flow(parts: Assembly, scope: Scope, flow: Flow, calls: list[Call]) -> shapes.Flow:
+    shown = views.flow(parts.floor, flow, calls)
+    for stake in shown["groups"]:
+        if not scope.sees_group(stake["group"]):
+            stake["mark"] = stake["next"] = None
+    return shown
+
+
 def lines(parts: Assembly, scope: Scope) -> dict[Flow, list[Call]]:
     """Each flow that may be seen, with those of its waiting calls that may."""
     return {
@@ -48,14 +56,14 @@ def lines(parts: Assembly, scope: Scope) -> dict[Flow, list[Call]]:
 @operation("GET /flows", WATCHERS)
 async def list_flows(parts: Assembly, scope: Scope) -> list[shapes.Flow]:
     """The flows, with each group's calls this hour, its mark, and who is next."""
-    return [views.flow(parts.floor, flow, calls) for flow, calls in lines(parts, scope).items()]
+    return [_flow(parts, scope, flow, calls) for flow, calls in lines(parts, scope).items()]
 
 
 @operation("GET /flows/{flow}", WATCHERS)
 async def get_flow(parts: Assembly, scope: Scope, flow: Text) -> shapes.Flow:
     """One flow."""
     one = parts.floor.flows[scope.flow(flow)]
-    return views.flow(parts.floor, one, lines(parts, scope)[one])
+    return _flow(parts, scope, one, lines(parts, scope)[one])
 
 
 @operation("GET /board", WATCHERS)
@@ -78,11 +86,12 @@ def board_now(parts: Assembly, scope: Scope) -> shapes.Board:
     first = nsmallest(FIRST_SHOWN, (call.turn for line in waiting.values() for call in line[:FIRST_SHOWN]))
     return {
         "now": now,
-        "routing": parts.pbx.trouble is None,
+        "routing": parts.exchange.trouble is None,
         "waiting": len(calls),
         "longest_wait": views.longest_wait(calls, now),
         "first": [views.waiting(turn[-1], now, scope.sees_callers) for turn in first],
-        "flows": [views.flow(parts.floor, flow, line) for flow, line in waiting.items()],
+        "flows": [_flow(parts, scope, flow, line) for flow, line in waiting.items()],
+        "figures_at": parts.today.figures_at,
         "total": call_figures("total", total, total["offered"]),
         "today": [call_figures(flow, sums, total["offered"]) for flow, sums in today.items()],
     }

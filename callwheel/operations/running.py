@@ -1,6 +1,7 @@
 """What an admin asks of the router itself."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import structlog
 
@@ -14,7 +15,7 @@ from callwheel.operations.callers import list_callbacks, list_waiting
 from callwheel.operations.catalogue import Text, operation
 from callwheel.operations.floor import list_flows, list_schedules
 from callwheel.problem import Problem
-from callwheel.store.database import StoreError
+from callwheel.store.engines import StoreError
 from engine.events import TimePassed
 
 log = structlog.get_logger()
@@ -24,10 +25,12 @@ log = structlog.get_logger()
 async def status(parts: Assembly, scope: Scope) -> shapes.Status:
     """Everything at once, as `callwheel status` shows it."""
     parts.router.tell(TimePassed())
-    pbx = parts.pbx
+    pbxs = parts.exchange.pbxs
     return {
-        "ready": pbx.trouble is None,
-        "pbx": [{"id": scope.site.wiring.pbx, "in_step": not pbx.bridge.trouble, "trouble": pbx.trouble}],
+        "ready": parts.exchange.trouble is None,
+        "epoch": parts.term.epoch,
+        "routers": parts.term.routers,
+        "pbx": [{"id": name, "in_step": not pbx.bridge.trouble, "trouble": pbx.trouble} for name, pbx in pbxs.items()],
         "warnings": parts.warnings,
         "agents": await list_agents(parts, scope),
         "groups": [views.group(group) for group in parts.floor.groups.values()],
@@ -39,24 +42,34 @@ async def status(parts: Assembly, scope: Scope) -> shapes.Status:
 
 
 @operation("GET")
-async def recheck(parts: Assembly, _scope: Scope) -> str | None:
+async def recheck(parts: Assembly, _scope: Scope, pbx: Text) -> str | None:
     """Have Asterisk connect to the AGI port now. Returns what is wrong, if anything is."""
-    parts.pbx.publisher.doubt()
-    await parts.pbx.publisher.caught_up()
-    return parts.pbx.trouble
+    if (one := parts.exchange.pbxs.get(pbx)) is None:
+        return "the running router does not have this PBX: restart it"
+    one.publisher.doubt()
+    await one.publisher.caught_up()
+    return one.trouble
 
 
 @operation("GET")
-async def flush(parts: Assembly, scope: Scope) -> str:
-    """Bring the store up to date if it can be: a backup matters most when the disk is in trouble."""
+async def digest(_parts: Assembly, scope: Scope) -> str:
+    return scope.site.digest
+
+
+@operation("GET")
+async def flush(parts: Assembly, scope: Scope) -> str | None:
+    """Bring the store up to date if it can be: a backup matters most when the disk is in trouble.
+
+    Returns its file, if it is one.
+    """
     with suppress(StoreError):
         await parts.store.flush()
-    return str(scope.site.store)
+    return str(scope.site.store) if isinstance(scope.site.store, Path) else None
 
 
 @operation("POST /reload")
-async def reload(parts: Assembly, _scope: Scope, why: Text = "") -> shapes.Done:
-    """Apply the file. A bad one changes nothing. `why` is for the audit trail."""
+async def reload(parts: Assembly, _scope: Scope) -> shapes.Done:
+    """Apply the file. A bad one changes nothing."""
     async with parts.reloading:
         try:
             site = await parts.file_worker.run(config.load_in_place_of, parts.site.fixed, parts.path)
@@ -69,15 +82,20 @@ async def reload(parts: Assembly, _scope: Scope, why: Text = "") -> shapes.Done:
 async def take_up(parts: Assembly, site: Site) -> shapes.Done:
     """Its notes say what the admin still has to do."""
     old = parts.site
-    parts.pbx.switches.welcome(site.plan.agents, site.new_agents_on)
+    parts.exchange.switches.welcome(site.plan.agents, site.new_agents_on)
     parts.router.replan(site)
     if site.tls:
         context_of(*site.tls, parts.tls)
-    await parts.pbx.follow_site()
-    notes = []
-    if parts.pbx.trouble:
-        notes.append(f"The plain hunt does not have the change yet: {parts.pbx.trouble}")
-    if site.wiring != old.wiring:
+    await parts.exchange.follow_site()
+    pbxs = parts.exchange.pbxs
+    notes = [
+        f"The plain hunt of {name} does not have the change yet: {pbx.trouble}"
+        for name, pbx in pbxs.items()
+        if pbx.trouble
+    ]
+    if site.digest != old.digest and len(parts.term.routers) > 1:
+        notes.append("Each standby needs the same file, and a reload of its own.")
+    if any(pbx.wiring != old.pbxs[name].wiring for name, pbx in site.pbxs.items()):
         notes.append("Run `callwheel asterisk-conf` again, and reload Asterisk's dialplan and manager.")
     log.info("file reloaded", agents=len(site.plan.agents), flows=len(site.plan.flows), notes=notes)
     return {"notes": notes}

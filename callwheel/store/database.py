@@ -1,108 +1,84 @@
-"""The SQLite file: one router's alone, migrated when opened. Everything here blocks."""
+"""The store's database: one router's alone, migrated when opened. Everything here blocks."""
 
-import fcntl
-import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Executable, bindparam, create_engine, event, inspect
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Connection, Executable, bindparam, case, select, text
+from sqlalchemy.dialects import postgresql, sqlite
 
-from callwheel.files import give_to_owner_of
 from callwheel.history import summing
-from callwheel.problem import Unavailable
+from callwheel.store.engines import StoreError, engine_of, reported
+from callwheel.store.formats import migrate
+from callwheel.store.locks import AdvisoryLock, FileLock
+from callwheel.store.place import Place
 from callwheel.store.rows import DELETIONS, TABLES, Contents, Storable, read_saved, row_of
+from callwheel.store.tables import leader
 
-LOCK_WAIT = 2.0
-
-Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
+END_STRAGGLERS = text(
+    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = to_regclass('leader') AND mode = 'RowShareLock' "
+    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+)
+"""An earlier leader may have frozen in mid-write, with its hold on the epoch."""
 
-class StoreError(Unavailable):
-    pass
 
-
-def _statement(kind: type) -> Executable:
+@cache
+def _statement(kind: type, dialect: str) -> Executable:
     table = TABLES[kind]
     if kind in DELETIONS:
         return table.delete().where(*(column == bindparam(column.name) for column in table.primary_key))
-    new = insert(table)
+    new = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
     changes = {column.name: column for column in new.excluded if column.name not in table.primary_key.columns}
     return new.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
 
-STATEMENTS = {kind: _statement(kind) for kind in TABLES}
-
-
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._lock = self._claim()
-        url = URL.create("sqlite", database=str(path))
-        self._engine = create_engine(url, connect_args={"timeout": LOCK_WAIT}, hide_parameters=True)
-        event.listen(self._engine, "connect", _configure)
-        # The driver would begin no transaction for a migration's DDL, and a crash would leave half of it.
-        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    def __init__(self, place: Place, won: AdvisoryLock | None = None, above: int = 0) -> None:
+        """It takes the store's lock, unless it is given one that an election has `won`."""
+        self.place = place
+        self.epoch = 0
+        """In PostgreSQL, higher than that of anybody who had the store before, and than `above`."""
+        self._engine = engine_of(place)
+        self._own_lock = None if won else FileLock(place) if isinstance(place, Path) else AdvisoryLock(place, lease=0)
         try:
-            with self._engine.begin() as connection:
-                self._migrate(connection)
-            with self._engine.raw_connection() as raw:
-                raw.cursor().execute("PRAGMA journal_mode = WAL")
-        except (DBAPIError, sqlite3.Error) as error:
-            self.close()
-            raise StoreError(f"the store {path} cannot be opened: {getattr(error, 'orig', error)}") from None
+            if self._own_lock and not self._own_lock.take():
+                raise StoreError(f"another router is already running on the store {place}")
+            with reported(place, "opened"):
+                self._open(above)
         except StoreError:
             self.close()
             raise
 
-    def _claim(self) -> int:
-        """The kernel drops this lock when the process dies, however it dies."""
-        try:
-            lock = os.open(f"{self.path}.lock", os.O_CREAT | os.O_RDWR, 0o660)
-            if not self.path.exists():
-                self.path.touch(0o660)  # It will hold callers' numbers.
-                for made in (self.path, Path(f"{self.path}.lock")):
-                    give_to_owner_of(self.path.parent, made, "callwheel")
-        except OSError as error:
-            raise StoreError(f"the store {self.path} cannot be opened: {error.strerror}") from None
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(lock)
-            raise StoreError(f"another router is already running on the store {self.path}") from None
-        return lock
+    def _open(self, above: int) -> None:
+        with self._engine.begin() as connection:
+            if not isinstance(self.place, Path):
+                connection.execute(END_STRAGGLERS)
+            migrate(connection, self.place)
+            if not isinstance(self.place, Path):
+                risen = case((leader.c.epoch > above, leader.c.epoch), else_=above) + 1
+                self.epoch = connection.execute(
+                    leader.update().values(epoch=risen).returning(leader.c.epoch)
+                ).scalar_one()
+        self._pragma("journal_mode = WAL")
 
-    def _migrate(self, connection: Connection) -> None:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "callwheel.store:migrations")
-        version = MigrationContext.configure(connection).get_current_revision()
-        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-        if version is None and inspect(connection).get_table_names():
-            raise StoreError(f"{self.path} is some other program's database: name another file as the store")
-        if version is not None and version not in known:
-            raise StoreError(
-                f"the store {self.path} is from a newer Callwheel (its format is {version}, ours {known[0]}), "
-                "and was left untouched: upgrade Callwheel, or restore a backup"
-            )
-        command.upgrade(config, "head")
+    def _pragma(self, words: str) -> tuple[object, ...] | None:
+        if not isinstance(self.place, Path):
+            return None
+        with self._engine.raw_connection() as raw:
+            return tuple(raw.cursor().execute(f"PRAGMA {words}").fetchone())
 
     @contextmanager
     def _transaction(self, doing: str) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except DBAPIError as error:
-            raise StoreError(f"the store {self.path} cannot be {doing}: {error.orig}") from None
+        with reported(self.place, doing), self._engine.begin() as connection:
+            if self.epoch and connection.scalar(select(leader.c.epoch).with_for_update(read=True)) != self.epoch:
+                raise StoreError(f"the store {self.place} cannot be {doing}: another router leads now")
+            yield connection
 
     def read(self) -> Contents:
         with self._transaction("read") as connection:
@@ -115,29 +91,20 @@ class Database:
             batches[type(record)].append(row_of(record))
         with self._transaction("written") as connection:
             for kind, rows in batches.items():
-                connection.execute(STATEMENTS[kind], rows)
+                connection.execute(_statement(kind, connection.dialect.name), rows)
             summing.outdate(connection, {TABLES[kind]: rows for kind, rows in batches.items()})
 
-    def change(
-        self,
-        how: Callable[Concatenate[Connection, Arguments], Value],
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Value:
+    def change(self, how: Callable[..., Value], *arguments: object) -> Value:
         with self._transaction("changed") as connection:
-            return how(connection, *args, **kwargs)
+            return how(connection, *arguments)
 
-    def shred(self) -> None:
-        """Empty the write-ahead log, which still holds what has been deleted."""
-        with self._engine.raw_connection() as raw, suppress(sqlite3.Error):
-            raw.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def shred(self) -> bool:
+        """Empty SQLite's write-ahead log, which still holds what has been deleted. A reader can keep it from that."""
+        with suppress(sqlite3.Error):
+            return not (self._pragma("wal_checkpoint(TRUNCATE)") or (0,))[0]
+        return False
 
     def close(self) -> None:
         self._engine.dispose()
-        os.close(self._lock)
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA secure_delete = ON")  # An erased caller must not linger in a free page.
+        if self._own_lock:
+            self._own_lock.release()

@@ -49,6 +49,7 @@ class CallbackRecord(NamedTuple):
     priority: int = 0
     skills: str = ""
     """As the dialplan writes them."""
+    pbx: str = ""
 
 
 class ConfirmationRecord(NamedTuple):

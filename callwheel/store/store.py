@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import structlog
 
-from callwheel.store.database import Database, StoreError
+from callwheel.store.database import Database
+from callwheel.store.engines import StoreError
 from callwheel.store.rows import PER_CALL, Key, Storable, key_of
 from engine.commands import Entered
 
@@ -105,6 +106,6 @@ class Store:
         async with self._turn:
             return await asyncio.to_thread(self._database.change, how, *arguments)
 
-    async def shred(self) -> None:
+    async def shred(self) -> bool:
         async with self._turn:
-            await asyncio.to_thread(self._database.shred)
+            return await asyncio.to_thread(self._database.shred)

@@ -86,6 +86,7 @@ callbacks = Table(
     Column("outcome", Text),
     Column("priority", Integer, nullable=False),
     Column("skills", Text, nullable=False),
+    Column("pbx", Text, nullable=False),
 )
 
 confirmations = Table(
@@ -192,6 +193,13 @@ states = Table(
 """Each change of an agent's state; and everybody's state as each hour begins."""
 
 contacts = Table("contacts", metadata, key("identity"), *required(Double, "at"))
+
+leader = Table("leader", metadata, *required(Integer, "epoch"))
+"""One row, which each new leader on PostgreSQL raises."""
+
+errands = Table(
+    "errands", metadata, key("id"), *required(Boolean, "is_answer"), *required(Double, "at"), *required(Text, "text")
+)
 
 # Sums by the hour, which `callwheel.history.figures` defines. They can always be made again from the tables above.
 

@@ -1,32 +1,47 @@
 """The routes of the router's port."""
 
+from collections.abc import Callable
 from functools import partial
 
 from aiohttp import web
 
-from callwheel import sheets
 from callwheel.assembly import Assembly
 from callwheel.operations import OPERATIONS, perform
 from callwheel.problem import Problem
 from callwheel.web import assets, openapi
-from callwheel.web.answers import add_headers, as_json, problems_as_json
+from callwheel.web.answers import add_headers, as_json, problems_as_json, refusal
 from callwheel.web.arguments import arguments_of
+from callwheel.web.downloads import download
 from callwheel.web.guard import WHO, Guard, csrf_token
 from callwheel.web.metrics import Metrics
 from callwheel.web.openapi import API
 from callwheel.web.stream import Streams
 
 
-def public_app(parts: Assembly) -> web.Application:
-    guard, metrics = Guard(parts), Metrics(parts)
-    streams = Streams(parts, guard.who)
-
+def _health(trouble: Callable[[], str | None]) -> list[web.RouteDef]:
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
     async def readyz(_: web.Request) -> web.Response:
-        trouble = parts.pbx.trouble
-        return web.Response(status=503 if trouble else 200, text=f"{trouble or 'ready'}\n")
+        why = trouble()
+        return web.Response(status=503 if why else 200, text=f"{why or 'ready'}\n")
+
+    return [web.get("/healthz", healthz), web.get("/readyz", readyz)]
+
+
+def standby_app(trouble: Callable[[], str | None]) -> web.Application:
+    async def elsewhere(_: web.Request) -> web.Response:
+        return refusal(503, "this router stands by: the pages and the API are the leader's")
+
+    app = web.Application()
+    app.on_response_prepare.append(add_headers)
+    app.add_routes([*_health(trouble), web.route("*", "/{anything:.*}", elsewhere)])
+    return app
+
+
+def public_app(parts: Assembly) -> web.Application:
+    guard, metrics = Guard(parts), Metrics(parts)
+    streams = Streams(parts, guard.who)
 
     async def login_page(_: web.Request) -> web.Response:
         return assets.login_page()
@@ -42,8 +57,7 @@ def public_app(parts: Assembly) -> web.Application:
     app.on_shutdown.append(streams.end)
     app.add_routes(
         [
-            web.get("/healthz", healthz),
-            web.get("/readyz", readyz),
+            *_health(lambda: parts.exchange.trouble),
             web.get("/login", login_page),
             web.post("/login", guard.log_in),
             web.post("/logout", guard.log_out),
@@ -69,20 +83,6 @@ async def _operate(parts: Assembly, name: str, request: web.Request) -> web.Stre
         raise Problem("format is json or csv")
     if form == "json":
         return as_json(await perform(parts, request[WHO], name, arguments))
-    # A CSV has every page.
-    arguments |= {"limit": 250} if "after" in operation.arguments.model_fields else {}
-    page, columns = await perform(parts, request[WHO], name, arguments), operation.columns
-    response = web.StreamResponse(
-        headers={"Content-Disposition": f'attachment; filename="{name.partition("_")[2]}.csv"'}
+    return await download(
+        request, name, operation.columns, lambda more: perform(parts, request[WHO], name, arguments | more)
     )
-    response.content_type, response.charset = "text/csv", "utf-8"
-    try:
-        await response.prepare(request)
-        await response.write((sheets.BOM + sheets.as_csv(page["rows"], columns)).encode())
-        while page.get("next"):
-            page = await perform(parts, request[WHO], name, arguments | {"after": page["next"]})
-            await response.write(sheets.as_csv(page["rows"], columns, header=False).encode())
-    except (ConnectionError, Problem):
-        if request.transport:
-            request.transport.abort()  # So that half a download is not taken for a whole one.
-    return response

@@ -3,14 +3,16 @@
 import pwd
 import socket
 import struct
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
 from aiohttp import web
 
 from callwheel.access.scope import Role, Who
-from callwheel.assembly import Assembly
-from callwheel.operations import OPERATIONS, perform
 from callwheel.problem import Problem
 from callwheel.web.answers import as_json
+
+Perform = Callable[[Who, str, Mapping[str, object]], Awaitable[Any]]
 
 
 def local_admin(uid: int, on_behalf_of: str = "") -> Who:
@@ -22,17 +24,15 @@ def local_admin(uid: int, on_behalf_of: str = "") -> Who:
     return Who(name, Role.ADMIN, source="command line")
 
 
-def commands_app(parts: Assembly) -> web.Application:
+def commands_app(perform: Perform) -> web.Application:
     async def command(request: web.Request) -> web.Response:
         peer = request.get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
         who = local_admin(struct.unpack("3i", peer)[1], request.query.get("user", ""))
         try:
-            if (name := request.match_info["name"]) not in OPERATIONS:
-                raise Problem("the running router is too old for this command: restart it")
-            return as_json(await perform(parts, who, name, await request.json()))
+            return as_json(await perform(who, request.match_info["name"], await request.json()))
         except Problem as problem:
             return web.Response(status=422, text=str(problem))
 
-    app = web.Application()
+    app = web.Application(client_max_size=64 << 20)
     app.add_routes([web.post("/{name}", command)])
     return app

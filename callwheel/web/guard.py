@@ -1,19 +1,17 @@
 """Nothing is served without a login, but for what is needed to get one and the two health checks."""
 
 import hmac
-import json
 from math import ceil
-from secrets import token_hex
 
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from callwheel.access.attempts import Attempts
-from callwheel.access.scope import Who
+from callwheel.access.scope import Role, Who
 from callwheel.assembly import Assembly
+from callwheel.operations.catalogue import audit
 from callwheel.problem import Forbidden, Problem
-from callwheel.store.rows import AuditRecord
 from callwheel.web import assets
 from callwheel.web.answers import as_json, refusal
 from callwheel.web.arguments import body_of
@@ -89,10 +87,8 @@ class Guard:
             )
             return refusal(401, "Wrong name or password.")
         self._attempts.succeeded(name, address)
-        self._parts.store.keep(
-            AuditRecord(self._parts.now(), token_hex(4), name.lower(), address, "log_in", json.dumps({}))
-        )
         secret, lasting = session
+        audit(self._parts, Who(name.lower(), Role(self._parts.accounts.user(name).role), source=address), "log_in", {})
         response = as_json({})
         secure = request.secure or request.headers.get("Origin", "").startswith("https:")
         response.set_cookie(COOKIE, secret, max_age=lasting, httponly=True, samesite="Lax", secure=secure)

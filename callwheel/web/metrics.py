@@ -45,7 +45,7 @@ class Metrics(Collector):
         lines = {name: views.in_line(flow) for name, flow in floor.flows.items()}
         states = Tally(agent.shown.state for agent in floor.agents.values() if agent.shown)
         groups = {name: views.group(group) for name, group in floor.groups.items()}
-        yield GaugeMetricFamily("callwheel_ready", "1 while calls are being routed.", parts.pbx.trouble is None)
+        yield GaugeMetricFamily("callwheel_ready", "1 while calls are being routed.", parts.exchange.trouble is None)
         yield GaugeMetricFamily("callwheel_warnings", "How many `callwheel status` shows.", len(parts.warnings))
         yield GaugeMetricFamily("callwheel_callbacks", "Callbacks that are pending.", len(parts.callbacks.pending))
         for name, about, label, values in (

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from callwheel.access.scope import Scope, Who
 from callwheel.assembly import Assembly
-from callwheel.operations import OPERATIONS
+from callwheel.operations import OPERATIONS, perform
 from callwheel.operations.floor import board_now
 from callwheel.problem import Unavailable
 from callwheel.web.guard import WHO
@@ -38,7 +38,7 @@ class Streams:
     async def serve(self, request: web.Request) -> web.StreamResponse:
         who, with_board = request[WHO], request.query.get("board") == "true"
         if with_board:
-            OPERATIONS["board"].admit(who)
+            await perform(self._parts, who, "board", {})  # Which also brings today's figures up to date.
         if self._open.total() >= MOST_OPEN or self._open[who.name] >= MOST_FOR_ONE:
             raise Unavailable("too many streams are open")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
@@ -79,7 +79,7 @@ class Streams:
             await asyncio.sleep(PACE * random.uniform(0.5, 1.5))
 
     def _beat(self) -> str:
-        data = {"now": self._parts.now(), "routing": self._parts.pbx.trouble is None}
+        data = {"now": self._parts.now(), "routing": self._parts.exchange.trouble is None}
         return f"event: beat\ndata: {to_json(data).decode()}\n\n"
 
     def _board(self, scope: Scope, second: float) -> str:

@@ -1,6 +1,7 @@
 """The FastAGI server against a scripted Asterisk, for what a real one does too rarely to be caught at."""
 
 import asyncio
+import socket
 from ipaddress import ip_address
 
 import pytest
@@ -64,7 +65,7 @@ class Desk:
 @pytest.fixture
 async def desk():
     desk = Desk()
-    listener = await listen("127.0.0.1", 0, desk)
+    listener = await listen(socket.create_server(("127.0.0.1", 0)), {"pbx": desk})
     desk.address = listener.sockets[0].getsockname()
     yield desk
     listener.close()

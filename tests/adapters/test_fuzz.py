@@ -77,7 +77,7 @@ async def test_any_bytes_end_in_one_outcome_at_most(headers, replies, packet):
         Desk(),
         Mock(**{"is_closing.return_value": False, "get_extra_info.return_value": ("127.0.0.1", 1)}),
     )
-    session = Session(Door(desk))
+    session = Session(Door({"pbx": desk}))
     session.connection_made(transport)
     for start in range(0, len(headers), packet):
         session.data_received(headers[start : start + packet])

@@ -7,8 +7,8 @@ import re
 import signal
 import sys
 import time
-from collections import Counter
-from contextlib import suppress
+from collections import Counter, defaultdict
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from callwheel.config.document import Document
@@ -46,16 +46,18 @@ SITE = {
 
 
 class Storm:
+    site = SITE
+
     def __init__(self, folder, calls, seed, faults=FAULTS, sabotage=None, calm=2.0):
-        (folder / "own.yaml").write_text(json.dumps(SITE))
-        self.lab = Lab(rehearse(Document(folder / "own.yaml")), find("22"), folder)
+        (folder / "own.yaml").write_text(json.dumps(self.site))
+        self.lab = self.make_lab(rehearse(Document(folder / "own.yaml")), folder)
         if sabotage:
             self.lab.router.command = [sys.executable, str(Path(__file__).with_name("sabotage.py")), sabotage]
         self.calls, self.faults, self.calm = calls, faults, calm
         self.random, self.talks = random.Random(seed), random.Random(seed)
         self.placed = 0
         self.tally = Counter()
-        self.complaints = {"dropped": [], "double": [], "held": [], "switch": []}
+        self.complaints = defaultdict(list)
         self.memory = {}
         self.switches = {}
         self.excused = set()
@@ -63,8 +65,19 @@ class Storm:
         self.hung_up_by_agent = set()
         self.pbx_up = asyncio.Event()
 
-    async def run(self):
+    def make_lab(self, rehearsal, folder):
+        return Lab(rehearsal, find("22"), folder)
+
+    @asynccontextmanager
+    async def running(self):
         async with Proxy(self.lab) as self.proxy, self.lab.running():
+            yield
+
+    def logs(self):
+        return [self.lab.router.log]
+
+    async def run(self):
+        async with self.running():
             phones = self.lab.phones
             phones.on_change = self.watch
             phones.habits[SILENT].answer_after = None
@@ -77,8 +90,8 @@ class Storm:
             self.check_overlaps()
         if self.tally["hunted"] > 0.8 * self.calls:
             raise Problem("the plain hunt took nearly every call, so the router was hardly tried")
-        if raised := [line for line in self.lab.router.log.read_text().splitlines() if "Traceback" in line]:
-            raise Problem(f"the router raised an exception, in {self.lab.router.log}: {raised[0]}")
+        if raised := [line for log in self.logs() for line in log.read_text().splitlines() if "Traceback" in line]:
+            raise Problem(f"the router raised an exception: {raised[0]}")
         return self
 
     def watch(self, line):

@@ -7,7 +7,7 @@ from tests.chaos.storm import FAULTS, Storm
 
 async def test_no_fault_drops_a_call_rings_twice_holds_an_agent_or_loses_a_switch(tmp_path):
     storm = await Storm(tmp_path, calls=1000, seed=1, calm=0.5).run()
-    assert storm.complaints == {"dropped": [], "double": [], "held": [], "switch": []}
+    assert {check: some for check, some in storm.complaints.items() if some} == {}
     assert all(storm.tally[kind] for kind in (*FAULTS, "hunted"))
     assert storm.tally["talked"] + storm.tally["lost with Asterisk"] == 1000
 

@@ -53,7 +53,7 @@ def mistakes(read):
 def test_the_references_example_means_what_it_says(read, monkeypatch, tmp_path):
     monkeypatch.setenv("AMI_SECRET", "from the environment")
     site = read(re.search(r"```yaml\n(.*?)```", REFERENCE, re.DOTALL)[1])
-    assert (site.login.secret, site.store) == ("from the environment", tmp_path / "callwheel.db")
+    assert (site.pbx().login.secret, site.store) == ("from the environment", tmp_path / "callwheel.db")
     assert site.plan.numbers == {"+442079460000": "main", "+442079460001": "campaign"}
     assert site.plan.flows["campaign"].stakes == (StakePlan("sales", 70, 10), StakePlan("backup", 30, 5))
     assert (site.plan.flows["campaign"].waiting, site.plan.flows["main"].sticky) == (None, 30 * 86400)
@@ -84,8 +84,8 @@ def test_the_reference_has_every_key():
 )
 def test_what_is_dialled_and_watched(read, agent, target, watched):
     site = read(GOOD.replace("number: 101", agent))
-    assert replace(site.targets["a"], mobile=False) == target
-    assert site.targets["a"].mobile == ("trunk" in agent)
+    assert replace(site.pbx().targets["a"], mobile=False, devices=(), unwatched=False) == target
+    assert site.pbx().targets["a"].mobile == ("trunk" in agent)
     assert [device.name for device in site.plan.agents["a"].devices] == watched
 
 

@@ -47,7 +47,7 @@ def test_app_queues_own_defaults_are_written_out(imported):
     flow = site.plan.flows["q"]
     assert (flow.ring, flow.cooldown, flow.waiting, flow.max_wait, flow.unstaffed_wait) == (15, 5, NEVER, NEVER, NEVER)
     assert data["agents"]["0101"] == {"number": "0101"}
-    assert not site.targets["07700900123"].confirm
+    assert not site.pbx().targets["07700900123"].confirm
 
 
 def test_includes_templates_additions_and_comments(imported):

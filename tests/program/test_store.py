@@ -1,16 +1,21 @@
 import asyncio
+import re
 import sqlite3
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import create_engine
 
 from callwheel.lab.processes import until
 from callwheel.store import tables
-from callwheel.store.database import Database, StoreError
+from callwheel.store.copying import COPIED
+from callwheel.store.database import Database
+from callwheel.store.engines import StoreError, engine_of
+from callwheel.store.locks import AdvisoryLock
+from callwheel.store.place import Postgres
 from callwheel.store.rows import ConfirmationRecord
 from callwheel.store.store import Store
 from engine.claims import OfferId, Origin
@@ -26,6 +31,7 @@ from engine.commands import (
 )
 from engine.reasons import Rule, because
 from engine.words import Rest, Result
+from tests.program.command import callwheel
 
 
 @pytest.fixture
@@ -33,13 +39,14 @@ def path(tmp_path):
     return tmp_path / "store.db"
 
 
-def test_the_migrations_make_the_tables_that_the_code_expects(path):
-    Database(path).close()
-    with create_engine(f"sqlite:///{path}").connect() as connection:
+def test_the_migrations_make_the_tables_that_the_code_expects(store):
+    Database(store).close()
+    with engine_of(store).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
-async def test_what_is_kept_comes_back(path):
+async def test_what_is_kept_comes_back(store):
+    path = store
     origin = Origin("+442079460000", None, "pbx", "", "x'); DROP TABLE calls; --", "1.1", "1.0")
     memory = [MarkRecord("f", "g", "0101", "a"), CountRecord("f", "g", 3600, 2), StickyRecord("f", "555", "a", 7.5)]
     call, rest = CallRecord("open", origin, "f", "g", 1.5, 1), RestRecord("a", Rest.WRAPUP, 9)
@@ -87,19 +94,20 @@ def test_a_file_that_is_no_database_is_named(path):
         Database(path)
 
 
-async def test_the_buffer_is_bounded_and_drops_only_the_oldest_history(path, monkeypatch):
+async def test_the_buffer_is_bounded_and_drops_only_the_oldest_history(store, monkeypatch):
+    path, lock = store, "DELETE FROM summed" if isinstance(store, Path) else "LOCK switches"
     monkeypatch.setattr("callwheel.store.store.MAX_UNWRITTEN", 10)
-    monkeypatch.setattr("callwheel.store.database.LOCK_WAIT", 0)
-    with closing(Database(path)) as database, closing(sqlite3.connect(path, isolation_level=None)) as intruder:
+    monkeypatch.setattr("callwheel.store.engines.LOCK_WAIT", 0.01)
+    with closing(Database(path)) as database, engine_of(path).connect() as intruder:
         store = Store(database)
-        intruder.execute("BEGIN IMMEDIATE")
+        intruder.exec_driver_sql(lock)
         store.keep(SwitchRecord("a", False))
         for number in range(25):
             store.keep(CallRecord(f"{number:02}", Origin("1"), "f", None, number))
         with pytest.raises(StoreError):
             await store.commit(SwitchRecord("refused", False))
-        assert store.trouble.endswith("database is locked; 15 records of calls were dropped")
-        intruder.execute("ROLLBACK")
+        assert re.search("lock.*; 15 records of calls were dropped$", store.trouble)
+        intruder.rollback()
         await store.flush()
         saved = database.read().saved
     assert (saved.decisions, sorted(call.arrived_at for call in saved.calls), store.trouble) == (
@@ -109,7 +117,8 @@ async def test_the_buffer_is_bounded_and_drops_only_the_oldest_history(path, mon
     )
 
 
-async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(path):
+async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(store):
+    path = store
     writing, may_finish = threading.Event(), threading.Event()
     with closing(Database(path)) as database:
         write = database.write
@@ -124,3 +133,38 @@ async def test_a_slow_disk_holds_up_nobody_who_keeps_a_record(path):
         await flushing
         await store.flush()
         assert database.read()[0].decisions == [SwitchRecord("a", False)]
+
+
+def test_a_store_is_one_routers_alone(store):
+    with closing(Database(store)), pytest.raises(StoreError, match="another router") as refusal:
+        Database(store)
+    assert "hidden" not in str(refusal.value)
+
+
+def test_an_earlier_leader_cannot_write_or_hold_up_the_next_from_mid_write(postgres):
+    store = Postgres(postgres.new_database())
+    with closing(Database(store, AdvisoryLock(store))) as old:
+
+        def freeze(_connection):
+            Database(store, AdvisoryLock(store)).close()
+
+        with pytest.raises(StoreError):
+            old.change(freeze)
+        with pytest.raises(StoreError, match="another router leads now"):
+            old.write([SwitchRecord("a", False)])
+
+
+def test_a_site_moves_to_postgresql_and_back_whole(tmp_path, postgres):
+    url = postgres.new_database()
+    callwheel("init", cwd=tmp_path)
+    samples = {"TEXT": "é ' %s", "DOUBLE": 1234567890.123456, "INTEGER": 7, "BOOLEAN": True}
+    rows = {table: {column.name: samples[str(column.type)] for column in table.c} for table in COPIED}
+    with closing(Database(tmp_path / "callwheel.db")) as database:
+        database.change(lambda connection: [connection.execute(table.insert(), row) for table, row in rows.items()])
+    assert f"Copied {len(rows)} rows" in callwheel("store", "copy", url, cwd=tmp_path).stdout
+    assert "in use already" in callwheel("store", "copy", url, cwd=tmp_path).stderr
+    with (tmp_path / "callwheel.yaml").open("a") as file:
+        file.write(f"store: {url}\n")
+    assert "hidden" not in callwheel("backup", "back.db", cwd=tmp_path).stdout
+    with engine_of(tmp_path / "back.db").connect() as connection:
+        assert {table: dict(connection.execute(table.select()).mappings().one()) for table in COPIED} == rows

@@ -5,7 +5,7 @@ from typing import Any
 from alembic import op
 from sqlalchemy import Boolean, Column, Double, Integer, Text, text
 
-revision = "0001"
+revision = "first"
 down_revision = None
 
 
@@ -73,7 +73,7 @@ def upgrade() -> None:
         *optional(Double, "ended_at"),
         *optional(Text, "outcome"),
         *required(Integer, "priority"),
-        *required(Text, "skills"),
+        *required(Text, "skills", "pbx"),
     )
     op.create_table(
         "confirmations", *keys(Text, "pbx", "agent"), *optional(Boolean, "is_on"), *optional(Double, "unsettled_since")
@@ -122,6 +122,10 @@ def upgrade() -> None:
         "states", *keys(Double, "at"), *keys(Text, "agent"), *required(Text, "state", "reason"), sqlite_with_rowid=False
     )
     op.create_table("contacts", *keys(Text, "identity"), *required(Double, "at"))
+    op.create_table("leader", *required(Integer, "epoch"))
+    op.create_table(
+        "errands", *keys(Text, "id"), *required(Boolean, "is_answer"), *required(Double, "at"), *required(Text, "text")
+    )
     op.create_table("summed", *keys(Integer, "id"), *required(Double, "through"))
     op.create_table(
         "call_hours",
@@ -148,3 +152,6 @@ def upgrade() -> None:
         ),
         sqlite_with_rowid=False,
     )
+    op.execute("INSERT INTO leader VALUES (0)")
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("ALTER TABLE errands SET UNLOGGED")  # A new password may pass through it.

@@ -1,0 +1,78 @@
+"""How each kind of database is connected to. Beyond this, the store's code is the same for both."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from callwheel.problem import Problem, Unavailable
+from callwheel.store.place import Place, Postgres
+
+LOCK_WAIT = 2.0
+
+PATIENCE = {"connect_timeout": 2, "tcp_user_timeout": 3000, "keepalives_idle": 2, "keepalives_interval": 1}
+"""A server that has been cut off must fail, not hang."""
+
+
+class StoreError(Unavailable):
+    pass
+
+
+@contextmanager
+def reported(place: Place, doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        why = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise StoreError(f"the store {place} cannot be {doing}: {why}") from None
+
+
+def engine_of(place: Place, reading: bool = False) -> Engine:
+    """One for `reading` sees the store as of one instant in each transaction, and never holds up a write."""
+    return _sqlite(place, reading) if isinstance(place, Path) else _postgres(place, reading)
+
+
+def _sqlite(path: Path, reading: bool) -> Engine:
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = ON")  # An erased caller must not linger in a free page.
+
+    url = URL.create(
+        "sqlite", database=path.absolute().as_uri(), query={"mode": "ro" if reading else "rw", "uri": "true"}
+    )
+    engine = create_engine(url, connect_args={"timeout": LOCK_WAIT}, hide_parameters=True)
+    event.listen(engine, "connect", configure)
+    # The driver would begin no transaction for a query or a migration's DDL, and a crash would leave half of it.
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    return engine
+
+
+def _postgres(place: Postgres, reading: bool) -> Engine:
+    try:
+        import psycopg
+    except ImportError:
+        raise Problem(
+            "a PostgreSQL store needs psycopg: in Callwheel's clone, run `pip install '.[postgres]'`"
+        ) from None
+    try:
+        options: dict[str, Any] = PATIENCE | psycopg.conninfo.conninfo_to_dict(place.url)
+    except psycopg.Error:  # Its message would quote the password.
+        raise Problem(
+            f"{place} is not a PostgreSQL URL: in a password, write % as %25, @ as %40 and / as %2F"
+        ) from None
+
+    def connect() -> psycopg.Connection:
+        connection = psycopg.connect(**options, client_encoding="utf8")
+        connection.execute(f"SET lock_timeout = {1000 * LOCK_WAIT:.0f}")
+        connection.commit()
+        return connection
+
+    level = "REPEATABLE READ" if reading else "READ COMMITTED"
+    return create_engine(
+        "postgresql+psycopg://", creator=connect, pool_pre_ping=True, hide_parameters=True, isolation_level=level
+    )

@@ -1,0 +1,32 @@
+"""Brings a store to today's format, or refuses it untouched."""
+
+from sqlalchemy import Connection, inspect, text
+
+from callwheel.store.engines import StoreError
+from callwheel.store.place import Place
+
+FORMATS = ("first",)
+"""The migrations' revisions, the oldest first."""
+
+
+def migrate(connection: Connection, place: Place) -> None:
+    names = inspect(connection).get_table_names()
+    found = connection.scalar(text("SELECT version_num FROM alembic_version")) if "alembic_version" in names else None
+    if found == FORMATS[-1]:
+        return
+    if found is None and names:
+        raise Foreign(f"{place} is some other program's database: name another as the store")
+    if found is not None and found not in FORMATS:
+        raise Foreign(
+            f"the store {place} is from another program or a newer Callwheel (its format is {found}, ours "
+            f"{FORMATS[-1]}), and was left untouched: upgrade Callwheel, or restore a backup"
+        )
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "callwheel.store:migrations")
+    command.upgrade(settings, "head")
+
+
+class Foreign(StoreError):
+    """Trying again will not help."""

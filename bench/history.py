@@ -10,7 +10,7 @@ from math import pi, sin
 from callwheel.config.site import Site
 from callwheel.history import summing
 from callwheel.store.database import Database
-from callwheel.store.rows import Storable
+from callwheel.store.rows import EditionRecord, Storable
 from engine.claims import OfferId, Origin
 from engine.commands import CallRecord, OfferRecord, StateRecord
 from engine.distribution import hour_of
@@ -44,6 +44,7 @@ def _past(site: Site, calls: int, days: int) -> Iterator[Storable]:
     busyness = [0.03 + max(0, sin(pi * (hour % DAY / 3600 - 7) / 12)) for hour in hours]
     numbers = {flow: number for number, flow in plan.numbers.items()}
     flows = list(numbers)
+    yield from (EditionRecord(name, hours[0], text) for name, text in site.editions.items())
     yield from (StateRecord(hour, agent, AgentState.FREE) for hour in hours for agent in plan.agents)
     for serial, at in enumerate(sorted(hour + 3600 * dice.random() for hour in dice.choices(hours, busyness, k=calls))):
         flow = plan.flows[dice.choice(flows)]
@@ -59,7 +60,8 @@ def _past(site: Site, calls: int, days: int) -> Iterator[Storable]:
         if dice.random() < 0.1:
             yield OfferRecord(OfferId(name, 0, members[seat - 1]), stake.group, at, (), None, at + 1, Outcome.REFUSED)
         agent, ended = members[seat], answered + min(900, dice.expovariate(1 / 180))
-        why = because(Rule.AFTER_MARK, agent, members[max(0, seat - 4)])
+        mark = members[max(0, seat - 4)]
+        why = because(Rule.AFTER_MARK, agent, mark, plan.agents[mark].number)
         yield OfferRecord(OfferId(name, 1, agent), stake.group, at, why, answered, ended, Outcome.TALKED)
         yield call._replace(
             agent=agent,

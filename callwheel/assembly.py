@@ -25,7 +25,7 @@ from callwheel.lounge import Lounge
 from callwheel.queue_log import QueueLog
 from callwheel.router import Router
 from callwheel.store.database import Database
-from callwheel.store.rows import Contents
+from callwheel.store.rows import Contents, EditionRecord
 from callwheel.store.store import Store
 from callwheel.switchboard import Switchboard
 from callwheel.worker import Worker
@@ -47,12 +47,13 @@ class Assembly:
         self.callbacks = Callbacks(router, exchange, store, contents.callbacks)
         self.accounts = Accounts(contents.users, contents.tokens, store, router.now)
         self.pins = Pins(contents.pins, store, router.now)
-        self.file_worker, self._history_worker = Worker(), Worker()
+        self.file_worker, self._history_worker, self.trial_worker = Worker(), Worker(), Worker()
         # The wallboards' figures do not queue behind reports.
         self.feed, self.today = Feed(router), Today(router, partial(self.file_worker.run, read, site.store))
         self._journal, self._queue_log = CallJournal(), QueueLog(router, exchange)
         self._webhooks, self._lookup = Webhooks(router), Lookup(router)
-        self.deciding, self.reloading = asyncio.Lock(), asyncio.Lock()
+        self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
+        self._editions = contents.editions
 
         lounge = Lounge(router, self.callbacks)
         router.seat = lounge.seat
@@ -61,7 +62,15 @@ class Assembly:
         self.feed.on_event = self._webhooks.send
         router.listeners += [exchange.note, self._journal.note, self._queue_log.note, self.feed.note]
         router.tell(TimePassed())
-        switches.welcome(site.plan.agents, site.new_agents_on)
+        self.welcome(site)
+
+    def welcome(self, site: Site) -> None:
+        """Put on record what is new in it, just before it is used."""
+        self.exchange.switches.welcome(site.plan.agents, site.new_agents_on)
+        for name, text in site.editions.items():
+            if self._editions.get(name) != text:
+                self.store.keep(EditionRecord(name, self.now(), text))
+        self._editions |= site.editions
 
     @property
     def site(self) -> Site:
@@ -75,6 +84,11 @@ class Assembly:
 
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
         return await self._history_worker.run(read, self.site.store, question, *arguments)
+
+    async def look_up(self, question: Callable[..., Value], *arguments: object) -> Value:
+        """For a question so small that starting a worker would be most of it."""
+        async with self._looking:
+            return await asyncio.to_thread(read, self.site.store, question, *arguments)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         return [
@@ -92,8 +106,8 @@ class Assembly:
 
     async def close(self) -> None:
         self._journal.flush()
-        self.file_worker.stop()
-        self._history_worker.stop()
+        for worker in (self.file_worker, self._history_worker, self.trial_worker):
+            worker.stop()
         await self._lookup.close()
         await self._webhooks.close()
         await self.store.close()

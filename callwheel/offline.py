@@ -46,6 +46,8 @@ class Offline:
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
         return read(self.site.store, question, *arguments)
 
+    look_up = ask_history
+
     def ask(self, name: str, arguments: Mapping[str, object]) -> Any:
         if OPERATIONS[name].needs_router:
             raise control.no_router(self._path)

@@ -71,7 +71,7 @@ class Publisher:
     def _live_entries(self) -> dict[str, str]:
         """What people have changed, beyond the file. An override with an end is left out: the hunt could not end it."""
         site, floor = self._router.site, self._router.engine.floor
-        listed = {f"away/{group}/{agent}": "1" for agent, group in sorted(floor.away)}
+        listed = {f"away/{group}/{agent}": "1" for agent in sorted(floor.away) for group in sorted(floor.away[agent])}
         there = site.pbxs[self._pbx]
         for desk, agent in sorted(floor.sitting.items()):
             listed |= agent_entry(agent.plan, there.desks[desk])

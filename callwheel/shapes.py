@@ -299,6 +299,111 @@ class Entries(TypedDict):
     choices: dict[str, list[str]]
 
 
+class Step(TypedDict):
+    at: str
+    kind: str
+    text: str
+    details: list[str]
+
+
+class Story(Caller):
+    """`earlier` is when each of the other calls that fit arrived, by id."""
+
+    call: str
+    steps: list[Step]
+    earlier: dict[str, str]
+
+
+class OwnRing(TypedDict):
+    call: str
+    at: str
+    outcome: str | None
+    why: str
+
+
+class Spell(TypedDict):
+    at: str
+    seconds: float
+    state: str
+    text: str
+
+
+class Account(TypedDict):
+    """`rings` and `spells` are the latest few hundred."""
+
+    agent: str
+    since: str
+    until: str
+    summary: list[str]
+    offered: int
+    passed_over: dict[str, int]
+    seconds: dict[str, int]
+    rings: list[OwnRing]
+    spells: list[Spell]
+
+
+class NextRing(TypedDict):
+    agents: list[str]
+    group: str
+    why: str
+
+
+class Next(TypedDict):
+    order: list[str]
+    flow: str
+    rings: list[NextRing]
+    then: str
+    notes: list[str]
+
+
+class Estimate(TypedDict):
+    """The 95% interval is the mean ± the margin, which one run cannot give."""
+
+    mean: float
+    margin: float | None
+
+
+class Outcome(TypedDict):
+    file: str
+    total: dict[str, Estimate]
+    flows: dict[str, dict[str, Estimate]]
+    groups: dict[str, dict[str, Estimate]]
+    agents: dict[str, dict[str, Estimate]]
+    hours: dict[str, dict[str, Estimate]]
+
+
+class Simulation(TypedDict):
+    """`change` is from the first file to the second, run by run."""
+
+    source: str
+    runs: int
+    outcomes: list[Outcome]
+    change: dict[str, Estimate]
+    assumed: list[str]
+    skipped: dict[str, int]
+
+
+class HourStaffed(TypedDict):
+    hour: int
+    calls: float
+    agents: int | None
+    service_level: float | None
+
+
+class Staffing(TypedDict):
+    source: str
+    target: str
+    hours: list[HourStaffed]
+    assumed: list[str]
+    skipped: dict[str, int]
+
+
+class Preview(TypedDict):
+    changes: list[str]
+    yesterday: Simulation | None
+    why_not: str | None
+
+
 class Event(TypedDict):
     id: str
     type: Kind

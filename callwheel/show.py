@@ -58,6 +58,10 @@ def percent(value: float | None) -> str:
     return "-" if value is None else f"{value:g}%"
 
 
+def moment(text: str) -> str:
+    return ISO_TIME.sub(r"\1 \2", text)
+
+
 def _figure(column: str, value: Any) -> object:
     if value is None:
         return None
@@ -69,7 +73,7 @@ def _figure(column: str, value: Any) -> object:
         return time.strftime("%F %R %Z", time.localtime(value))
     if isinstance(value, dict):
         return " ".join(f"{key}={item}" for key, item in value.items())
-    return " ".join(value) if isinstance(value, list) else ISO_TIME.sub(r"\1 \2", str(value))
+    return " ".join(value) if isinstance(value, list) else moment(str(value))
 
 
 def figures(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], first: str | None = None) -> str:

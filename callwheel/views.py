@@ -116,5 +116,5 @@ def _stake(floor: Floor, stake: Stake) -> shapes.Stake:
         "calls_this_hour": floor.counts(stake.flow).get(name, 0),
         "share": None if plan.distribution is Distribution.CASCADE else 100 * stake.plan.weight / weights,
         "mark": mark.agent if mark else None,
-        "next": pool.strategy.pick(Asking("", (), mark)) if pool.strategy.foreseeable else None,
+        "next": pool.strategy.pick(Asking((), mark)),
     }

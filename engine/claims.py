@@ -39,7 +39,7 @@ class Origin:
         return self.identity in spellings or self.caller in spellings
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ticket:
     """What a call carries so that any router can take it up in its old order."""
 
@@ -55,7 +55,7 @@ class Ticket:
     callback: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Claim:
     """A call's own account of itself."""
 

@@ -8,7 +8,7 @@ from engine.reasons import Reason
 from engine.words import AgentState, Outcome, Rest, Result
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ring:
     call: str
     offers: list[OfferId]
@@ -20,7 +20,7 @@ class Ring:
     """Where the first agent was logged in at that instant."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Hold:
     call: str
     ticket: Ticket
@@ -29,7 +29,7 @@ class Hold:
     """Whether the call has not waited before."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Finish:
     call: str
     result: Result
@@ -92,6 +92,17 @@ class StateRecord(NamedTuple):
     agent: str
     state: AgentState
     reason: str = ""
+    away: str = ""
+    """The groups in which they are OFF, with spaces between."""
+
+
+class NoteRecord(NamedTuple):
+    """For a call's story: why it began to wait, or that somebody moved it."""
+
+    call: str
+    at: float
+    is_wait: bool
+    reason: Reason
 
 
 class ContactRecord(NamedTuple):
@@ -181,5 +192,6 @@ Record = (
     | OverrideRecord
     | StateRecord
     | ContactRecord
+    | NoteRecord
 )
 Command = Answer | Record | Entered

@@ -40,7 +40,10 @@ class Engine:
 
     def handle(self, event: events.Event, now: float) -> list[Command]:
         floor = self.floor
-        floor.now = max(floor.now, now)
+        if now > floor.now:
+            floor.now = now
+            if now >= floor.clock_good_until:
+                floor.read_the_clock()
         self._dispatcher.catch_up()
         self._apply(event)
         self._dispatcher.settle()
@@ -97,7 +100,10 @@ class Engine:
 
     def _live(self, offer_id: OfferId) -> Offer | None:
         call = self.floor.calls.get(offer_id.call)
-        return next((offer for offer in call.offers if offer.id == offer_id), None) if call else None
+        for offer in call.offers if call else ():
+            if offer.id == offer_id:
+                return offer
+        return None
 
     def _asked(self, claim: Claim, outcome: Outcome) -> None:
         """A call that asks is alive, even if it was taken for abandoned when its channel was replaced."""

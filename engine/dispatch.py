@@ -24,13 +24,18 @@ class Dispatcher:
         while floor.restaffed:
             for call in self._affected_by(floor.restaffed.popitem()[0]):
                 waiting.rejoin(floor, call)
-        stranded, floor.stranded = floor.stranded, []
+        if floor.stranded:
+            self._reroute_stranded()
+        if floor.stirred:
+            self._serve_waiting()
+
+    def _reroute_stranded(self) -> None:
+        stranded, self._floor.stranded = self._floor.stranded, []
         for call in stranded:
-            waiting.leave(floor, call)
+            waiting.leave(self._floor, call)
         for turn in sorted(call.turn for call in stranded):
             self._serve_waiting(ahead_of=turn)
             self._routing.route(turn[-1])
-        self._serve_waiting()
 
     def _affected_by(self, restaffed: Group | Pool) -> list[Call]:
         """The waiting calls whose reach depends on whether anybody is there."""
@@ -45,7 +50,7 @@ class Dispatcher:
         floor = self._floor
         while floor.stirred:
             floor.stirred = {taker: None for taker in floor.stirred if taker.line and taker.free}
-            first = min((taker.line[0] for taker in floor.stirred), default=None)
+            first = min(taker.line[0] for taker in floor.stirred) if floor.stirred else None
             if first is None or (ahead_of and ahead_of < first):
                 return
             self._routing.serve(first[-1])
@@ -86,7 +91,7 @@ class Dispatcher:
                 floor.switch(SwitchRecord(subject.agent, True))
 
     def _sweep_next_minute(self) -> None:
-        self._floor.agenda.set(self._floor.memory, (self._floor.now // 60 + 1) * 60)
+        self._floor.agenda.set(self._floor.memory, self._floor.clock_good_until)
 
     def replan(self, plan: Plan) -> None:
         """Waiting calls step out of their lines while the floor is laid out anew, and keep their turns."""

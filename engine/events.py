@@ -11,7 +11,7 @@ from engine.words import DeviceState, Outcome, Result
 Decision = SwitchRecord | MembershipRecord | LoginRecord | OverrideRecord | StickyRecord | StickyExpired
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CallAsked:
     """A call wants its next agent. Its latest ring, if it had one, ended as `outcome`."""
 
@@ -19,14 +19,14 @@ class CallAsked:
     outcome: Outcome = Outcome.NO_ANSWER
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class RequestsDropped:
     """These calls' requests broke off before an answer was acknowledged. They may well ask again."""
 
     calls: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CallReturned:
     """The dialplan ended a call by itself, perhaps one that never reached this engine."""
 
@@ -34,27 +34,27 @@ class CallReturned:
     result: Result
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CallerLeft:
     call: str
     result: Result = Result.ABANDONED
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class OfferDialled:
     """A ring has begun: one that this engine offered, or one from an earlier router or the plain hunt."""
 
     claim: Claim
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class OfferAnswered:
     offer: OfferId
     leg: str = ""
     """For the record only."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class OfferEnded:
     offer: OfferId
     outcome: Outcome
@@ -62,7 +62,7 @@ class OfferEnded:
     """Who ended the talk, and how. For the record only."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class KeyChosen:
     """The caller wants to leave by this key. A ring that is under way may finish first."""
 
@@ -71,7 +71,7 @@ class KeyChosen:
     result: Result = Result.KEY
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Surveyed:
     """Of the calls and offers that a PBX had before `since`, only these are still there."""
 
@@ -81,13 +81,13 @@ class Surveyed:
     offers: Set[OfferId]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class DeviceChanged:
     device: Device
     state: DeviceState
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CallMoved:
     """By a person, while it waits: to another flow, to a free agent, or with neither to the front of its line."""
 
@@ -96,14 +96,14 @@ class CallMoved:
     agent: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Decided:
     """By a person."""
 
     decision: Decision
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AgentCalled:
     """An agent's outgoing call was answered."""
 
@@ -111,7 +111,7 @@ class AgentCalled:
     number: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CallHandedOver:
     """An agent began this call, and has now put the caller of an earlier one in their place."""
 
@@ -119,19 +119,19 @@ class CallHandedOver:
     earlier: Origin
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class WrapupChanged:
     agent: str
     longer_by: float | None
     """None ends it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Replanned:
     plan: Plan
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class TimePassed:
     """Nothing happened, but the engine's deadline may have come."""
 

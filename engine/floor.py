@@ -18,7 +18,7 @@ from engine.distribution import hour_of
 from engine.memory import Memory
 from engine.model import Agent, Call, Flow, Group, Pool
 from engine.plan import NEVER, AgentPlan, Device, Plan, Skills
-from engine.strategies import STRATEGIES
+from engine.strategies import STRATEGIES, THROWS
 from engine.words import DeviceState
 
 MOST_DEMANDS = 32
@@ -29,8 +29,9 @@ Subject = Agent | Call | Flow | Memory | SwitchRecord | OverrideRecord
 
 class Floor:
     def __init__(self, now: float) -> None:
-        self.now = now
+        self.now = self._born = now
         self.plan = Plan({}, {}, {})
+        self.read_the_clock()
         self.memory = Memory()
         self.agenda: Agenda[Subject] = Agenda()
         self.out: list[Command] = []
@@ -41,8 +42,8 @@ class Floor:
         self.calls: dict[str, Call] = {}
         self.waiting = 0
         self.off: dict[str, SwitchRecord] = {}
-        self.away: set[tuple[str, str]] = set()
-        """Agents, each with a group in which they are OFF."""
+        self.away: dict[str, set[str]] = {}
+        """The groups in which each agent is OFF."""
         self.logins: dict[str, LoginRecord] = {}
         self.sitting: dict[str, Agent] = {}
         """By desk."""
@@ -71,13 +72,11 @@ class Floor:
     def counts(self, flow: Flow) -> dict[str, int]:
         return self.memory.counts(flow.plan.id, self.hour)
 
-    @property
-    def hour(self) -> float:
-        return hour_of(self.now, self.plan.timezone)
-
-    @property
-    def day(self) -> int:
-        return datetime.fromtimestamp(self.now, self.plan.timezone).toordinal()
+    def read_the_clock(self) -> None:
+        """Whenever `now` has reached `clock_good_until`, and when the time zone may have changed."""
+        self.hour = hour_of(self.now, self.plan.timezone)
+        self.day = datetime.fromtimestamp(self.now, self.plan.timezone).toordinal()
+        self.clock_good_until = (self.now // 60 + 1) * 60
 
     def shuts_out(self, hours: str | None, call: Call) -> bool:
         return hours in self.closed_since and call.arrived >= self.closed_since[hours]
@@ -175,7 +174,10 @@ class Floor:
                 self._drop_idle_pools(group)
             plan, memos = group.plan, group.memos.setdefault(needs, {})
             strategy = STRATEGIES[plan.strategy]
-            pools = {tier: Pool(group, tier, strategy(plan, memos.setdefault(tier, {}))) for tier in sorted(plan.tiers)}
+            pools = {
+                tier: Pool(group, tier, strategy(plan, memos.setdefault(tier, {THROWS: self._born})))
+                for tier in sorted(plan.tiers)
+            }
             for listed, name in enumerate(plan.agents):
                 agent, pool = self.agents[name], pools[plan.member(name).tier]
                 if plan.id in agent.groups and agent.plan.has(needs):

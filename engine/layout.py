@@ -14,6 +14,7 @@ def lay_out(floor: Floor, plan: Plan) -> None:
     groups stay on for its sake, though no new call reaches them.
     """
     floor.plan = plan
+    floor.read_the_clock()
     for name, login in list(floor.logins.items()):
         if not staffing.may_log_in(floor, name, login.desk):
             staffing.log_in(floor, LoginRecord(name, None, floor.now))
@@ -64,7 +65,7 @@ def _new_group(floor: Floor, plan: GroupPlan) -> Group:
     if old := floor.groups.get(plan.id):
         group.memos = {needs: old.memos[needs] for needs in old.pools}
     for name in plan.agents:
-        if (name, plan.id) not in floor.away:
+        if plan.id not in floor.away.get(name, ()):
             floor.agents[name].groups[plan.id] = group
     floor.pools(group, ())
     return group

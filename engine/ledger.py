@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from engine import sticking, waiting, workload
 from engine.claims import Claim, OfferId, Origin
@@ -74,30 +75,35 @@ class Ledger:
         """At its first ring or wait. A call that is turned away never gets this far."""
         if not call.first_position:
             call.first_position = call.position
-            self._floor.out += Entered(call.record), call.record
+            record = call.record
+            self._floor.out += Entered(record), record
 
     def turn_away(self, claim: Claim) -> None:
         """End a call that has no flow."""
         now, reason = self._floor.now, because(Rule.NO_FLOW, claim.origin.number)
-        record = CallRecord(claim.call, claim.origin, None, None, now - claim.age)
-        self._close(record, Result.UNKNOWN_NUMBER, reason)
+        self._close(
+            CallRecord(claim.call, claim.origin, None, None, now - claim.age),
+            result=Result.UNKNOWN_NUMBER,
+            reason=reason,
+        )
 
     def finish(self, call: Call, result: Result, reason: Reason) -> None:
         waiting.leave(self._floor, call)
         del self._floor.calls[call.id]
-        record = call.record._replace(key=call.key if result in (Result.KEY, Result.CALLBACK) else None)
         if talk := call.talk:
-            record = record._replace(agent=talk.id.agent, group=talk.group or call.group, answered_at=talk.answered_at)
+            call.group = talk.group or call.group
+            self._close(call.record, result, reason, agent=talk.id.agent, answered_at=talk.answered_at)
         else:
+            key = call.key if result in (Result.KEY, Result.CALLBACK) else None
             answered_at = self._floor.now if result is Result.ANSWERED else None
-            record = record._replace(last_position=call.position, answered_at=answered_at)
+            self._close(call.record, result, reason, key=key, last_position=call.position, answered_at=answered_at)
             call.flow.unanswered.leave(call.turn)
-        self._close(record, result, reason)
 
-    def _close(self, record: CallRecord, result: Result, reason: Reason) -> None:
+    def _close(self, record: CallRecord, result: Result, reason: Reason, **more: Any) -> None:
+        record = record._replace(ended_at=self._floor.now, result=result, reason=reason, **more)
         finish = Finish(record.id, result, reason, record.key or "", record.flow)
         self.ended.note(record.id, finish)
-        self._floor.out += finish, record._replace(ended_at=self._floor.now, result=result, reason=reason)
+        self._floor.out += finish, record
 
     def caller_left(self, call: Call, result: Result) -> None:
         """A dialled offer goes on holding its agent, and the call's result, until its leg is gone."""
@@ -122,7 +128,7 @@ class Ledger:
         call.offers.append(offer)
         offer.agent.offers.append(offer)
         floor.refresh(offer.agent)
-        floor.out.append(offer.record)
+        floor.out.append(offer.record())
         return offer
 
     def begin_talk(self, offer: Offer, leg: str = "") -> None:
@@ -135,7 +141,7 @@ class Ledger:
         if call.waited and not call.callback:
             pace = (now - call.arrived) / call.first_position
             flow.pace = pace if flow.pace is None else flow.pace + PACE_WEIGHT * (pace - flow.pace)
-        self._floor.out += offer.record._replace(leg=leg), call.record
+        self._floor.out += offer.record(leg=leg), call.record
         self._stick(offer)
 
     def end_offer(self, offer: Offer, outcome: Outcome, ending: str | None = None) -> None:
@@ -151,7 +157,7 @@ class Ledger:
             call.rings = offer.id.ring
             call.note_rung(offer.id.agent)
         call.offers.remove(offer)
-        floor.out.append(offer.record._replace(ended_at=floor.now, outcome=outcome, ending=ending))
+        floor.out.append(offer.record(floor.now, outcome, ending))
         workload.release(floor, offer, outcome)
         if not call.offers:
             call.state = CallState.AWAY

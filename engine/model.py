@@ -10,7 +10,7 @@ from engine.commands import CallRecord, OfferRecord, StateRecord, TallyRecord
 from engine.plan import NEVER, AgentPlan, Device, FlowPlan, GroupPlan, Skills, StakePlan
 from engine.reasons import Reason
 from engine.strategies import Memo, Strategy
-from engine.words import CallState, DeviceState, Rest, Result, Stage
+from engine.words import CallState, DeviceState, Outcome, Rest, Result, Stage
 
 Turn = tuple[int, float, int, "Call"]
 """Sorts the highest priority first, then the earliest arrival."""
@@ -188,8 +188,17 @@ class Call:
     @property
     def record(self) -> CallRecord:
         flow = self.flow.plan
-        progress = self.group, self.arrived, self.rings, self.first_position
-        return CallRecord(self.id, self.origin, flow.id, *progress, flow.service_level, self.callback)
+        return CallRecord(
+            self.id,
+            self.origin,
+            flow.id,
+            self.group,
+            self.arrived,
+            self.rings,
+            self.first_position,
+            flow.service_level,
+            self.callback,
+        )
 
     def note_rung(self, agent: str) -> None:
         self.rung.pop(agent, None)
@@ -207,6 +216,13 @@ class Offer:
     dialled: bool = False
     answered_at: float | None = None
 
-    @property
-    def record(self) -> OfferRecord:
-        return OfferRecord(self.id, self.group, self.offered_at, self.reason, self.answered_at)
+    def record(
+        self,
+        ended_at: float | None = None,
+        outcome: Outcome | None = None,
+        ending: str | None = None,
+        leg: str | None = None,
+    ) -> OfferRecord:
+        return OfferRecord(
+            self.id, self.group, self.offered_at, self.reason, self.answered_at, ended_at, outcome, ending, leg
+        )

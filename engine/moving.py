@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine import waiting
+from engine.commands import NoteRecord
 from engine.floor import Floor
 from engine.model import Agent, Call, Flow
 from engine.reasons import Rule, because
@@ -36,9 +37,10 @@ def move(floor: Floor, routing: Routing, call: Call, flow: str | None, agent: st
         call.origin = replace(call.origin, priority=max(highest + 1, -call.turn[0]), amended=True)
         call.take_turn()
         waiting.join(floor, call, awaits)
-        floor.out.append(call.record)
+        floor.out += call.record, NoteRecord(call.id, floor.now, False, because(Rule.TO_THE_FRONT))
     elif flow in floor.flows and not obstacle(floor, call, floor.flows[flow]):
         _step_out(floor, call)
+        floor.out.append(NoteRecord(call.id, floor.now, False, because(Rule.TO_A_FLOW, call.flow.plan.id)))
         call.flow, call.group, call.counted, call.rung, call.tiers = floor.flows[flow], None, False, {}, {}
         call.stage = Stage.ADMITTED
         call.take_turn()

@@ -45,8 +45,9 @@ class Presence:
             name = agent.plan.id
             state = state_of(agent, name not in floor.off)
             reason = floor.off[name].reason if state is AgentState.OFF else ""
-            if not agent.shown or agent.shown.state is not state or agent.shown.reason != reason:
-                agent.shown = StateRecord(floor.now, name, state, reason)
+            away = " ".join(sorted(floor.away[name])) if name in floor.away else ""
+            if not agent.shown or agent.shown[2:] != (state, reason, away):
+                agent.shown = StateRecord(floor.now, name, state, reason, away)
                 changed.append(agent.shown)
         floor.touched.clear()
         return changed

@@ -31,6 +31,8 @@ class Rule(Enum):
     # Why it waits.
     NOBODY_FREE = "no agent who may take the call is free"
     STICKY_BUSY = "the sticky agent {} is busy"
+    TO_THE_FRONT = "a person moved it to the front of the line"
+    TO_A_FLOW = "a person moved it here from the flow {}"
     # Why it ends.
     NO_FLOW = "no flow has the number {}"
     CLOSED = "{} is closed"
@@ -46,7 +48,7 @@ class Rule(Enum):
     CALLER_LEFT = "the caller hung up"
     DIALPLAN = "the dialplan ended the call by itself"
     VANISHED = "the call ended while no router was watching"
-    # A reason that an earlier router has already put in words.
+    # A reason that an earlier router has already put in words, with its basis.
     ON_RECORD = "{}"
 
 

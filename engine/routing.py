@@ -2,7 +2,7 @@
 
 from engine import reach, waiting
 from engine.claims import OfferId
-from engine.commands import CountRecord, Hold, MarkRecord, Ring
+from engine.commands import CountRecord, Hold, MarkRecord, NoteRecord, Ring
 from engine.distribution import preference, why_preferred
 from engine.floor import Floor
 from engine.ledger import Ledger
@@ -98,9 +98,7 @@ class Routing:
         if floor.is_deserted(call):
             self.desert(call)
             return
-        open_stakes = [stake for stake in self._preferred(call) if self._is_open(call, stake)]
-        staffed = [stake for stake in open_stakes if reach.is_staffed(floor, call, stake)]
-        chosen = (staffed or open_stakes)[:1]
+        chosen = self._first_open(call)
         if self._offer_untried(call, chosen):
             return
         if floor.waiting >= MOST_WAITING or not (chosen or len(flow.waiting) < (flow.plan.waiting or 0)):
@@ -113,9 +111,17 @@ class Routing:
         call.stage = Stage.ADMITTED
         self._hold(call, reason)
 
-    def _is_open(self, call: Call, stake: Stake) -> bool:
-        pools = reach.pools(self._floor, call, stake)
-        return bool(pools) and (len(stake.placed) < stake.plan.places or any(pool.free for pool in pools))
+    def _first_open(self, call: Call) -> list[Stake]:
+        """With a free agent or a place, if any has. One that has nobody there for the call comes last."""
+        unstaffed = []
+        for stake in self._preferred(call):
+            for pool in reach.pools(self._floor, call, stake):
+                has_place = len(stake.placed) < stake.plan.places
+                if pool.free or (has_place and pool.present):
+                    return [stake]
+                if has_place:
+                    unstaffed.append(stake)
+        return unstaffed[:1]
 
     def _fall_through(self, call: Call) -> None:
         call.stage = Stage.ADMITTED
@@ -159,7 +165,7 @@ class Routing:
     def _offer_untried(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
         for stake in stakes:
             for pool in reach.pools(self._floor, call, stake):
-                asking = Asking(call.id, call.rung, self._floor.memory.marks.get((call.flow.plan.id, pool.name)))
+                asking = Asking(call.rung, self._floor.memory.marks.get((call.flow.plan.id, pool.name)))
                 if name := pool.strategy.pick(asking):
                     reason += (
                         self._why_group(call, stake) + self._why_pool(call, pool) + pool.strategy.why(name, asking)
@@ -169,10 +175,10 @@ class Routing:
         return False
 
     def _why_pool(self, call: Call, pool: Pool) -> Reason:
-        needs = ", ".join(f"{skill} {level}" for skill, level in reach.needs(call, self._floor.now))
-        return (because(Rule.SKILLED, needs) if needs else ()) + (
-            because(Rule.TIER, pool.tier) if pool.tier > 1 else ()
-        )
+        reason = because(Rule.TIER, pool.tier) if pool.tier > 1 else ()
+        if needs := reach.needs(call, self._floor.now):
+            return because(Rule.SKILLED, ", ".join(f"{skill} {level}" for skill, level in needs), needs) + reason
+        return reason
 
     def _offer_again(self, call: Call, stakes: list[Stake], reason: Reason = ()) -> bool:
         """Whoever was rung longest ago: with `in_order`, the top two would otherwise take every retry."""
@@ -222,4 +228,5 @@ class Routing:
             self._ledger.let_in(call)
             first, call.waited = not call.waited, True
             waiting.join(self._floor, call, awaits)
-            self._floor.out += Hold(call.id, call.ticket, reason, first), call.record
+            note = NoteRecord(call.id, self._floor.now, True, reason)
+            self._floor.out += Hold(call.id, call.ticket, reason, first), call.record, note

@@ -32,7 +32,8 @@ def may_log_in(floor: Floor, agent: str, desk: str | None) -> bool:
 
 def switch_membership(floor: Floor, record: MembershipRecord) -> None:
     name, group_name, on = record
-    (floor.away.discard if on else floor.away.add)((name, group_name))
+    away = floor.away.setdefault(name, set())
+    (away.discard if on else away.add)(group_name)
     floor.out.append(record)
     agent, group = floor.agents.get(name), floor.groups.get(group_name)
     if agent is None or group is None or name not in group.plan.agents or on == (group_name in agent.groups):

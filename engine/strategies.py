@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Container
+from hashlib import blake2b
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
-from zlib import crc32
 
 from engine.commands import MarkRecord, TallyRecord
 from engine.plan import AgentPlan, GroupPlan
@@ -15,12 +15,13 @@ Rank = tuple[Any, ...]
 """Where an agent stands. It ends in the agent's id."""
 
 Memo = dict[str, float]
+THROWS = " throws"
+"""In every memo. It starts from when the engine did."""
 
 
 class Asking(NamedTuple):
     """What a strategy may know of the call that it picks for."""
 
-    call: str
     rung: Container[str]
     mark: MarkRecord | None
 
@@ -28,8 +29,6 @@ class Asking(NamedTuple):
 class Strategy(ABC):
     rule: ClassVar[Rule]
     moves_mark: ClassVar[bool] = False
-    foreseeable: ClassVar[bool] = True
-    """Whether the pick is the same whichever call asks."""
 
     def __init__(self, group: GroupPlan, memo: Memo) -> None:
         self.group = group
@@ -49,8 +48,10 @@ class Strategy(ABC):
     def pick(self, asking: Asking) -> str | None:
         """The free agent to ring, passing over those whom the call has rung."""
         start = self.start(asking) if self.free else 0
-        walk = (self.free[index][-1] for index in range(start - len(self.free), start))
-        return next((agent for agent in walk if agent not in asking.rung), None)
+        for index in range(start - len(self.free), start):
+            if (agent := self.free[index][-1]) not in asking.rung:
+                return str(agent)
+        return None
 
     def engage(self, agent: str) -> list[str]:
         """The pick is being rung. Returns everyone who rings."""
@@ -67,6 +68,7 @@ class Strategy(ABC):
 class Equal(Strategy):
     """A ring in order of number, entered just after the mark."""
 
+    rule = Rule.LOWEST
     moves_mark = True
 
     def order(self, agent: AgentPlan, listed: int, tally: TallyRecord) -> Rank:
@@ -76,7 +78,8 @@ class Equal(Strategy):
         return bisect_right(self.free, (int(asking.mark.number), asking.mark.agent)) if asking.mark else 0
 
     def why(self, agent: str, asking: Asking) -> Reason:
-        return because(Rule.AFTER_MARK, agent, asking.mark.agent) if asking.mark else because(Rule.LOWEST, agent)
+        mark = asking.mark
+        return because(Rule.AFTER_MARK, agent, mark.agent, mark.number) if mark else because(self.rule, agent)
 
 
 class InOrder(Strategy):
@@ -110,13 +113,16 @@ class LeastTalk(Strategy):
 
 
 class Random(InOrder):
-    """The dice are the call's id, so that a replay throws the same."""
+    """The dice are a count of its rings, so that a replay throws the same, and the next throw can be foretold."""
 
     rule = Rule.BY_LOT
-    foreseeable = False
 
     def start(self, asking: Asking) -> int:
-        return crc32(asking.call.encode()) % len(self.free)
+        return int.from_bytes(blake2b(repr(self.memo[THROWS]).encode(), digest_size=8).digest()) % len(self.free)
+
+    def engage(self, agent: str) -> list[str]:
+        self.memo[THROWS] += 1
+        return [agent]
 
 
 class Weighted(Strategy):

@@ -14,21 +14,22 @@ AUTO_PAUSE = "missed rings"
 def release(floor: Floor, offer: Offer, outcome: Outcome) -> None:
     agent, call, now = offer.agent, offer.call, floor.now
     flow, tally = call.flow.plan, _today(floor, agent.tally)
+    missed = outcome.missed
     agent.offers.remove(offer)
     if offer.answered_at is not None:
-        tally = tally._replace(calls=tally.calls + 1, talk=tally.talk + now - offer.answered_at, last_at=now, misses=0)
+        tally = TallyRecord(tally.agent, tally.day, tally.calls + 1, tally.talk + now - offer.answered_at, last_at=now)
         rest(floor, agent, Rest.WRAPUP, now + agent.plan.wrapup)
     elif outcome is Outcome.NO_ANSWER:
         # Those who rang out together come back together, so that the next ring has them all.
         call.rang_out_at = call.rang_out_at or now
         rest(floor, agent, Rest.COOLDOWN, call.rang_out_at + flow.cooldown)
-    elif outcome.missed:
+    elif missed:
         rest(floor, agent, Rest.COOLDOWN, max(offer.offered_at + LEAST_RETRY, now + flow.cooldown))
-    if outcome.missed:
+    if missed:
         tally = tally._replace(last_at=now, misses=tally.misses + (outcome is not Outcome.UNREACHABLE))
     if tally != agent.tally:
         floor.retally(agent, tally)
-    if outcome.missed and tally.misses >= flow.pause_after and agent.plan.capacity == 1 and agent.present:
+    if missed and tally.misses >= flow.pause_after and agent.plan.capacity == 1 and agent.present:
         until = None if flow.pause_for == NEVER else now + flow.pause_for
         floor.switch(SwitchRecord(agent.plan.id, False, AUTO_PAUSE, until))
     floor.refresh(agent)

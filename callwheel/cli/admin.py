@@ -101,9 +101,20 @@ def serve() -> None:
 
 @main.command()
 @config_option
-def reload() -> None:
+@click.option("--dry-run", is_flag=True, help="Only say what would change, and what it would have done yesterday.")
+def reload(dry_run: bool) -> None:
     """Apply the file to the running router."""
-    change("Reloaded.", "reload")
+    if not dry_run:
+        change("Reloaded.", "reload")
+        return
+    from callwheel.simulation.showing import as_text
+
+    found = control.ask(config_file(), "preview_reload")
+    click.echo("\n".join(map(show.plain, found["changes"])) or "The file says what the router runs on already.")
+    if found["changes"]:
+        click.echo(
+            f"\n{as_text(found['yesterday']) if found['yesterday'] else found['why_not']}\n\nNothing was reloaded."
+        )
 
 
 @main.command()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from callwheel.config.crosschecks import crosscheck
 from callwheel.config.document import Document
-from callwheel.config.raw import Raw
+from callwheel.config.raw import Raw, without_services
 from callwheel.config.schema import File
 from callwheel.config.site import Site, build
 from callwheel.config.tls import context_of
@@ -17,7 +17,14 @@ from callwheel.problem import Problem
 def load(path: Path, content: bytes | None = None) -> Site:
     """Raises a Problem that lists every mistake."""
     document = Document(path, content)
-    return build(document.validate(File, crosscheck), path, _digest(document.data))
+    return build(document.validate(File, crosscheck), path, _digest(document.data), document.content)
+
+
+def load_to_simulate(path: Path) -> Site:
+    """On any machine, and for anybody who may read it: its PBXs and services are not looked at."""
+    document = Document(path)
+    document.data = without_services(document.data, ("listen", "routers", "webhooks", "lookup"))
+    return build(document.validate(File, crosscheck), path, "", b"")
 
 
 def _digest(data: Raw) -> str:

@@ -1,6 +1,6 @@
 """Reading the file's data before it is known to be sound. What is malformed reads as absent: the schema reports it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, TypeVar
 
 from callwheel.config import values
@@ -55,3 +55,15 @@ class References:
                 hint = suggest(name, self._known) if self._misses <= MOST_SUGGESTIONS else "add it"
                 yield Mistake((*where, index), f"there is no {self._kind} {name} under {self._kind}s; {hint}")
             seen.add(name)
+
+
+def without_services(data: object, dropped: Container[str]) -> Any:
+    """The file without these keys, and with PBXs that are nowhere and have no secret."""
+    if not isinstance(data, dict):
+        return data
+    pbxs = dict(entries(data, "pbx")) or {"lab": {}}
+    nowhere = {
+        name: {"secret": "none", "ami": f"nowhere:{port}", "trunks": pbx.get("trunks", {})}
+        for port, (name, pbx) in enumerate(pbxs.items(), 1)
+    }
+    return {key: value for key, value in data.items() if key not in dropped} | {"pbx": nowhere}

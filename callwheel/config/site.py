@@ -1,5 +1,6 @@
 """The checked file, in the shapes that the engine and the adapters want."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -14,7 +15,7 @@ from callwheel.config.values import Address
 from callwheel.problem import Problem
 from callwheel.spelling import spell
 from callwheel.store.place import Place
-from engine.plan import Plan
+from engine.plan import GroupPlan, Plan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,10 @@ class Site:
     plan: Plan
     digest: str = field(compare=False)
     """Of all that must be the same for every router."""
+    content: bytes = field(compare=False, repr=False)
+    """The file as it was read, for `reload --dry-run` to compare with."""
+    editions: Mapping[str, str]
+    """Each group and flow as the history keeps it."""
     country: str | None
     store: Place
     retention: float
@@ -72,7 +77,7 @@ class Site:
         return self.pbxs[name or next(iter(self.pbxs))]
 
 
-def build(file: schema.File, path: Path, digest: str) -> Site:
+def build(file: schema.File, path: Path, digest: str, content: bytes) -> Site:
     country, folder, tls = file.country, path.resolve().parent, file.listen.tls
     phones = {name: phone_of(agent, file.pbx) for name, agent in file.agents.items() if not agent.hotdesk}
     desks = {name: phone_of(schema.Agent.model_construct(number=name), file.pbx, name) for name in file.desks}
@@ -86,6 +91,8 @@ def build(file: schema.File, path: Path, digest: str) -> Site:
     return Site(
         plan=plan,
         digest=digest,
+        content=content,
+        editions=_editions(plan),
         country=country,
         store=(folder / file.store).resolve() if isinstance(file.store, Path) else file.store,
         retention=file.retention,
@@ -111,6 +118,20 @@ def build(file: schema.File, path: Path, digest: str) -> Site:
         group_digits={group.digit: name for name, group in file.groups.items()},
         schedule_digits={opening.digit: name for name, opening in file.schedules.items()},
     )
+
+
+def _editions(plan: Plan) -> dict[str, str]:
+    def seat(group: GroupPlan, name: str) -> object:
+        return name, plan.agents[name].number, group.member(name).tier, plan.agents[name].skills
+
+    groups = {
+        f"group {name}": [one.strategy, *(seat(one, agent) for agent in one.agents)]
+        for name, one in plan.groups.items()
+    }
+    flows: dict[str, list[object]] = {
+        f"flow {name}": [stake.group for stake in one.stakes] for name, one in plan.flows.items()
+    }
+    return {name: json.dumps(value) for name, value in (groups | flows).items()}
 
 
 def _hooks(flow: schema.Flow) -> Hooks:

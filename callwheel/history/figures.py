@@ -9,6 +9,8 @@ from callwheel.store import tables
 from engine.words import Outcome, Result
 
 HOUR = 3600
+RESTATED_WITHIN = HOUR + 120
+"""While a router runs, every agent has a record of their state that is no older."""
 MISSED = [outcome.value for outcome in Outcome if outcome.missed]
 
 Query = Select[Any]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import Connection, func, select
 
 from callwheel.history.figures import HOUR, OF_ONE_HOUR
-from callwheel.store.tables import audit, callbacks, calls, contacts, offers, states
+from callwheel.store.tables import audit, callbacks, calls, contacts, notes, offers, states
 
 BATCH = 1000
 ERASED = "erased"
@@ -15,7 +15,8 @@ def prune(connection: Connection, before: float) -> bool:
     """A few of the oldest rows. Returns whether there may be more."""
     ended = calls.c.arrived_at < before, calls.c.ended_at < before
     old = select(calls.c.id).where(*ended).order_by(calls.c.arrived_at, calls.c.id).limit(BATCH)
-    connection.execute(offers.delete().where(offers.c.call.in_(old)))
+    for table in (offers, notes):
+        connection.execute(table.delete().where(table.c.call.in_(old)))
     if connection.execute(calls.delete().where(calls.c.id.in_(old))).rowcount == BATCH:
         return True
     before -= HOUR  # An hour's states and sums are needed while any of its calls is kept.

@@ -14,7 +14,7 @@ from callwheel.config import dialling, schema
 from callwheel.config.crosschecks import crosscheck
 from callwheel.config.document import Document
 from callwheel.config.mistakes import suggest
-from callwheel.config.raw import entries
+from callwheel.config.raw import entries, without_services
 from callwheel.lab.layout import Layout
 from callwheel.problem import Problem
 
@@ -99,15 +99,7 @@ class Rehearsal:
 
 def rehearse(document: Document, softphones: Sequence[str] = ()) -> Rehearsal:
     """Mistakes are reported by their lines in the admin's own file. Its real addresses are never read."""
-    if isinstance(document.data, dict):
-        kept = {key: value for key, value in document.data.items() if key not in REPLACED}
-        pbxs = dict(entries(document.data, "pbx")) or {"lab": {}}
-        document.data = kept | {
-            "pbx": {
-                name: {"secret": "none", "ami": f"lab:{port}", "trunks": pbx.get("trunks", {})}
-                for port, (name, pbx) in enumerate(pbxs.items(), 1)
-            }
-        }
+    document.data = without_services(document.data, REPLACED)
     file = document.validate(schema.File, crosscheck)
     data = {key: value for key, value in document.data.items() if key in KEPT}
     for section, keys in KEPT_OF.items():

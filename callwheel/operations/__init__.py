@@ -3,7 +3,7 @@
 The pages, the API, the command line and the phones' menus all come through `perform`.
 """
 
-from callwheel.operations import accounts, agents, callers, editing, erasing, floor, past, running, sticky
+from callwheel.operations import accounts, agents, callers, editing, erasing, explaining, floor, past, running, sticky
 from callwheel.operations.catalogue import OPERATIONS, Operation, perform
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "callers",
     "editing",
     "erasing",
+    "explaining",
     "floor",
     "past",
     "perform",

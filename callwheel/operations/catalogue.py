@@ -55,6 +55,8 @@ class Books(Protocol):
 
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value: ...
 
+    async def look_up(self, question: Callable[..., Value], *arguments: object) -> Value: ...
+
 
 @dataclass
 class Operation:
@@ -65,6 +67,7 @@ class Operation:
     """Under /api/v1. One with none is for the command line alone."""
     columns: list[str]
     """Of its answer's `rows`, if they can be had as CSV."""
+    changes: bool
 
     @cached_property
     def arguments(self) -> type[BaseModel]:
@@ -90,12 +93,14 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def operation(route: str, roles: tuple[Role, ...] = ADMINS) -> Callable[[Run], Run]:
-    """`route` is a method, and perhaps a path. Any method but GET is a change."""
+def operation(route: str, roles: tuple[Role, ...] = ADMINS, changes: bool = True) -> Callable[[Run], Run]:
+    """`route` is a method, and perhaps a path. A GET changes nothing."""
 
     def listed(run: Run) -> Run:
         method, _, path = route.partition(" ")
-        OPERATIONS[run.__name__] = Operation(run, roles, method, path, COLUMNS.get(run.__name__, []))
+        OPERATIONS[run.__name__] = Operation(
+            run, roles, method, path, COLUMNS.get(run.__name__, []), changes and method != "GET"
+        )
         return run
 
     return listed
@@ -110,7 +115,7 @@ async def perform(parts: Books, who: Who, name: str, given: Mapping[str, object]
     except ValidationError as error:
         raise Problem("; ".join(_in_words(**detail) for detail in error.errors()[:5])) from None
     answer = await chosen.run(parts, Scope(who, parts.site), **dict(arguments))
-    if chosen.method != "GET":
+    if chosen.changes:
         with suppress(StoreError):  # It is done; its record is tried again with the others.
             audit(parts, who, name, arguments.model_dump(exclude_defaults=True))
             await parts.store.commit()

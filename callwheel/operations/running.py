@@ -82,7 +82,7 @@ async def reload(parts: Assembly, _scope: Scope) -> shapes.Done:
 async def take_up(parts: Assembly, site: Site) -> shapes.Done:
     """Its notes say what the admin still has to do."""
     old = parts.site
-    parts.exchange.switches.welcome(site.plan.agents, site.new_agents_on)
+    parts.welcome(site)
     parts.router.replan(site)
     if site.tls:
         context_of(*site.tls, parts.tls)

@@ -4,10 +4,11 @@ import time
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, RowMapping, Table, select
+from sqlalchemy import Connection, RowMapping, Table, func, select, tuple_
 
 from asterisk_conf.channel import read_skills, write_skills
 from callwheel.store import tables
+from callwheel.store.basis import write_basis
 from engine.claims import OfferId, Origin
 from engine.commands import (
     CallRecord,
@@ -16,6 +17,7 @@ from engine.commands import (
     LoginRecord,
     MarkRecord,
     MembershipRecord,
+    NoteRecord,
     OfferRecord,
     OverrideRecord,
     Record,
@@ -94,6 +96,12 @@ class TokenRevoked(NamedTuple):
     id: str
 
 
+class EditionRecord(NamedTuple):
+    name: str
+    at: float
+    text: str
+
+
 class AuditRecord(NamedTuple):
     at: float
     id: str
@@ -114,6 +122,8 @@ class Contents(NamedTuple):
     """Those who have ever been in the file."""
     users: list[UserRecord]
     tokens: list[TokenRecord]
+    editions: dict[str, str]
+    """The latest of each."""
 
 
 Storable = (
@@ -126,9 +136,10 @@ Storable = (
     | TokenRecord
     | TokenRevoked
     | AuditRecord
+    | EditionRecord
 )
 
-PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired | StateRecord | ContactRecord
+PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired | StateRecord | ContactRecord | NoteRecord
 DELETIONS = StickyExpired, UserRemoved, TokenRevoked
 
 TABLES: dict[type, Table] = {
@@ -154,6 +165,8 @@ TABLES: dict[type, Table] = {
     TokenRecord: tables.tokens,
     TokenRevoked: tables.tokens,
     AuditRecord: tables.audit,
+    NoteRecord: tables.notes,
+    EditionRecord: tables.editions,
 }
 
 KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} | {OfferRecord: 1}
@@ -178,7 +191,9 @@ def row_of(record: Storable) -> dict[str, Any]:
         row |= {"reason": in_words(record.reason), "skills": write_skills(record.origin.skills)}
     elif isinstance(record, OfferRecord):
         del row["leg"]
-        row |= row.pop("id")._asdict() | {"reason": in_words(record.reason)}
+        row |= row.pop("id")._asdict() | {"reason": in_words(record.reason), "basis": write_basis(record.reason)}
+    elif isinstance(record, NoteRecord):
+        row["reason"] = in_words(record.reason)
     return row
 
 
@@ -212,7 +227,18 @@ def read_saved(connection: Connection) -> Contents:
     confirmations = [ConfirmationRecord(**row) for row in rows(tables.confirmations)]
     pins = [PinRecord(**row) for row in rows(tables.pins)]
     accounts = [UserRecord(**row) for row in rows(tables.users)], [TokenRecord(**row) for row in rows(tables.tokens)]
-    return Contents(saved, confirmations, callbacks, pins, {row["agent"] for row in switches}, *accounts)
+    edition = tables.editions.c
+    newest = select(edition.name, func.max(edition.at)).group_by(edition.name)
+    latest = select(edition.name, edition.text).where(tuple_(edition.name, edition.at).in_(newest))
+    return Contents(
+        saved,
+        confirmations,
+        callbacks,
+        pins,
+        {row["agent"] for row in switches},
+        *accounts,
+        dict(connection.execute(latest).tuples().all()),
+    )
 
 
 def _open_call(row: RowMapping) -> CallRecord:
@@ -222,5 +248,5 @@ def _open_call(row: RowMapping) -> CallRecord:
 
 def _open_offer(row: RowMapping) -> OfferRecord:
     offer = OfferId(row["call"], row["ring"], row["agent"])
-    reason = because(Rule.ON_RECORD, row["reason"])
+    reason = because(Rule.ON_RECORD, row["reason"], row["basis"])
     return OfferRecord(offer, row["group"], row["offered_at"], reason, row["answered_at"])

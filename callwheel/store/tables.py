@@ -161,6 +161,7 @@ calls = Table(
     Index("calls_by_arrival", "arrived_at"),
     Index("calls_by_caller", "identity", "arrived_at"),
     Index("calls_by_agent", "agent", "arrived_at"),
+    Index("calls_by_channel", "uniqueid"),
     Index("calls_open", "id", sqlite_where=OPEN, postgresql_where=OPEN),
 )
 
@@ -177,6 +178,7 @@ offers = Table(
     Column("outcome", Text),
     Column("ending", Text),
     Column("reason", Text, nullable=False),
+    Column("basis", Text, nullable=False),
     Index("offers_by_time", "offered_at"),
     Index("offers_open", "call", sqlite_where=OPEN, postgresql_where=OPEN),
     sqlite_with_rowid=False,
@@ -187,10 +189,23 @@ states = Table(
     metadata,
     Column("at", Double, primary_key=True),
     key("agent"),
-    *required(Text, "state", "reason"),
+    *required(Text, "state", "reason", "away"),
     sqlite_with_rowid=False,
 )
 """Each change of an agent's state; and everybody's state as each hour begins."""
+
+notes = Table(
+    "notes",
+    metadata,
+    key("call"),
+    Column("at", Double, primary_key=True),
+    Column("is_wait", Boolean, primary_key=True),
+    *required(Text, "reason"),
+    sqlite_with_rowid=False,
+)
+
+editions = Table("editions", metadata, key("name"), Column("at", Double, primary_key=True), *required(Text, "text"))
+"""Each group and flow, as JSON, whenever it has changed."""
 
 contacts = Table("contacts", metadata, key("identity"), *required(Double, "at"))
 

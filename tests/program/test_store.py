@@ -50,7 +50,7 @@ async def test_what_is_kept_comes_back(store):
     origin = Origin("+442079460000", None, "pbx", "", "x'); DROP TABLE calls; --", "1.1", "1.0")
     memory = [MarkRecord("f", "g", "0101", "a"), CountRecord("f", "g", 3600, 2), StickyRecord("f", "555", "a", 7.5)]
     call, rest = CallRecord("open", origin, "f", "g", 1.5, 1), RestRecord("a", Rest.WRAPUP, 9)
-    offer = OfferRecord(OfferId("open", 2, "a"), "g", 2.5, because(Rule.ON_RECORD, "why"), 3.5)
+    offer = OfferRecord(OfferId("open", 2, "a"), "g", 2.5, because(Rule.ON_RECORD, "why", "101|a|"), 3.5)
     with closing(Database(path)) as database:
         store = Store(database)
         for record in (SwitchRecord("a", True), SwitchRecord("b", False), StickyRecord("f", "556", "a", 1)):

@@ -57,7 +57,9 @@ ROUTES = {
     **dict.fromkeys(("GET reports/calls", "GET reports/unreached"), (A, S)),
     **dict.fromkeys(("GET file/{part}", "PATCH file/{part}/{name}"), (A, S)),
     **dict.fromkeys(("DELETE file/{part}/{name}", "DELETE callers/{erased}", "GET audit", "GET status"), (A,)),
-    "POST reload": (A,),
+    **dict.fromkeys(("POST reload", "GET reload/preview"), (A,)),
+    **dict.fromkeys(("GET why/{call}", "GET next/{number}", "POST file/{part}/{name}/preview"), (A, S)),
+    "GET agents/{agent}/why": (A, S, G),
     "POST /logout": (A, S, G, W),
 }
 OURS = {"agent": "a", "group": "ours", "flow": "main", "schedule": "office", "part": "groups", "name": "ours"}
@@ -91,6 +93,8 @@ async def test_every_route_with_every_role(alone, port_of):
     for user, method, path, body in (
         (G, "POST", "agents/b/switch", {"on": False}),
         (G, "GET", "agents/b", None),
+        (G, "GET", "agents/b/why", None),
+        (S, "GET", "next/other", None),
         (G, "POST", "agents/b/wrapup", {}),
         (G, "POST", "agents/b/desk", {"desk": None}),
         (S, "POST", "agents/z/listen", {}),

@@ -56,6 +56,7 @@ async def test_a_supervisor_follows_calls_switches_an_agent_and_edits_a_group(st
     await page.get_by_role("button", name="Save").click()
     await expect(page.get_by_role("alert")).to_contain_text("7 has no unit")
     await page.get_by_label("Ring for").fill("7s")
+    await expect(region(page, "Preview")).to_contain_text("groups.team.agents gains c")
     await page.get_by_role("button", name="Save").click()
     await until(lambda: site.phones.lines_of("c"), "the waiting caller to reach the new member")
     assert site.stage.file.read_text().startswith("# Kept.\n")
@@ -68,7 +69,12 @@ async def test_a_supervisor_follows_calls_switches_an_agent_and_edits_a_group(st
     await expect(region(page, "Offered").locator("strong")).to_have_text("2")
     await go(page, "Calls")
     await expect(region(page, "Calls")).to_contain_text(shown)
+    await region(page, "Calls").get_by_role("link").first.click()
+    await expect(page.get_by_role("main")).to_contain_text("team had nobody free: a talking; b OFF.")
     await expect(page.locator("main img")).to_have_count(0)
+    await go(page, "Floor")
+    await go(page, "Desk b")
+    await expect(region(page, "Why these calls")).to_contain_text("Passed over 1 time as OFF")
 
 
 async def test_an_agent_sees_who_calls_and_the_wall_says_when_it_has_lost_the_router(start, port_of, open_page):

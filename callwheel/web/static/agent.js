@@ -65,7 +65,7 @@ export function Agent() {
     <div class="stack own">
       <${Loaded} got=${got}>${(one) => html`<${Now} agent=${one} />`}<//>
       ${day && html`<${Figures} of=${[["Answered", count(day.answered)], ["Missed", count(day.missed_rings)], ["Talking", clock(day.talking)], ["OFF", clock(day.off)]]} />`}
-      <${Card} title="Today's calls">
+      <${Card} title="Today's calls" tools=${html`<a href="#agents/${agent}">Why these?</a>`}>
         <${Loaded} got=${calls}>${(first) => html`<${Paged} ...${{ first, query, columns }} path="calls" empty="None yet." />`}<//>
       <//>
     </div>`;

@@ -1,8 +1,8 @@
 // The lists from the history.
-import { act, address, id, useGet } from "./api.js";
-import { live } from "./live.js";
+import { address, useGet } from "./api.js";
 import { Card, Filters, Loaded, PERIOD, Paged, Result, callerOf, clock, dialled, flowFilter, groupFilter, moment, nameOf, words } from "./parts.js";
 import { html } from "./preact.js";
+import { Story } from "./why.js";
 
 const RESULTS = ["answered", "abandoned", "timeout", "full", "no_answer", "unstaffed", "closed", "key", "callback", "unavailable", "lost"];
 
@@ -29,25 +29,8 @@ export function List({ title, path, query, columns, empty }) {
     <//>`;
 }
 
-function Call({ name }) {
-  const erase = (call) => confirm(`Erase ${call.caller} from every call? This cannot be undone.`) && act("DELETE", `callers/${id(call.caller)}`);
-  return html`
-    <${Loaded} got=${useGet(`calls/${id(name)}`)}>${(call) => html`
-      <div class="row">
-        <h1>${callerOf(call)}</h1>
-        ${call.caller && html`<a class="button" href="#calls?caller=${id(call.caller)}">Their calls</a>`}
-        ${call.caller && live.me.role === "admin" && html`<button class="danger" onClick=${() => erase(call)}>Erase this caller</button>`}
-      </div>
-      <${Card} title="Rings">
-        <ol class="timeline">${call.offers.map((ring) => html`
-          <li><time>${ring.at.slice(11, 19)}</time><span>${nameOf(ring.agent)}: ${ring.outcome}. ${ring.why}</span></li>`)}
-        </ol>
-      <//>`}
-    <//>`;
-}
-
 export function Calls({ steps, query }) {
-  if (steps[0]) return html`<${Call} name=${steps[0]} />`;
+  if (steps[0]) return html`<${Story} name=${steps[0]} />`;
   const result = ["result", "Result", [["", "All"], ...RESULTS.map((one) => [one, words(one)])]];
   return html`
     <${Filters} query=${query} fields=${[...PERIOD, flowFilter(), groupFilter(), result, ["agent", "Agent's id", "search"], ["caller", "Caller's number", "search"]]}>

@@ -30,7 +30,7 @@ function Waiting({ tick }) {
   ];
   const move = (call) => (where) => act("POST", `waiting/${id(call.call)}/move`, JSON.parse(where));
   const columns = [
-    ["Caller", callerOf],
+    ["Caller", (call) => html`<a href="#calls/${call.call}">${callerOf(call)}</a>`],
     ["Number", dialled],
     ["Flow", (call) => call.flow],
     ["Priority", (call) => call.priority, "right"],
@@ -59,7 +59,7 @@ function Agents() {
         onClick=${() => post(agent, "switch", { on: !agent.on })}>Switch ${agent.on ? "OFF" : "ON"}</button>
     </span>`;
   const columns = [
-    ["Agent", (agent) => nameOf(agent.id)],
+    ["Agent", (agent) => html`<a href="#agents/${agent.id}">${nameOf(agent.id)}</a>`],
     ["Number", (agent) => agent.number],
     ["State", (agent) => html`<span class="dot ${agent.state}">${stateOf(agent)}</span>`],
     ["For", (agent) => since(agent.since), "right"],

@@ -8,6 +8,7 @@ import { html, render, useEffect, useState } from "./preact.js";
 import { Reports } from "./reports.js";
 import { Settings } from "./settings.js";
 import { Wallboard } from "./wallboard.js";
+import { Account } from "./why.js";
 
 const supervises = (me) => ["admin", "supervisor"].includes(me.role);
 
@@ -19,6 +20,7 @@ const PAGES = [
   ["reports", "Reports", Reports, supervises],
   ["settings", "Settings", Settings, supervises],
   ["audit", "Audit", Audit, (me) => me.role === "admin"],
+  ["agents", "Why", Account, (me) => me.role !== "wallboard"],
 ];
 
 function useEvent(type, read, initial) {
@@ -55,7 +57,7 @@ function App() {
   return html`
     <header>
       <span class="brand"><img src="public/icon.svg" alt="" />Callwheel</span>
-      <nav>${pages.map(([one, text]) => html`<a href="#${one}" aria-current=${one === name && "page"}>${text}</a>`)}</nav>
+      <nav>${pages.filter(([one]) => one !== "agents").map(([one, text]) => html`<a href="#${one}" aria-current=${one === name && "page"}>${text}</a>`)}</nav>
       <div class="row small">
         <span class="quiet">${live.me.name}</span>
         <button onClick=${turnTheme} aria-label="Light or dark">◐</button>

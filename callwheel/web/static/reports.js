@@ -68,7 +68,7 @@ function OfAgents({ report }) {
   const time = (row) => html`
     <span class="meter">${states.map((state) => html`<i class=${state} title="${STATES[state]} ${clock(row[state])}" style=${{ flex: row[state] }} />`)}</span>`;
   const columns = [
-    ["Agent", (row) => (row === total ? "Total" : row.name || row.agent)],
+    ["Agent", (row) => (row === total ? "Total" : html`<a href="#agents/${row.agent}?since=${report.since.slice(0, 10)}">${row.name || row.agent}</a>`)],
     ...["offered", "answered"].map((key) => figure(key, count)),
     figure("missed_rings", count, "Missed"),
     figure("share", percent),

@@ -4,6 +4,7 @@ import { Field, USUAL } from "./fields.js";
 import { live } from "./live.js";
 import { Loaded, matches, useSome, words } from "./parts.js";
 import { html, useEffect, useState } from "./preact.js";
+import { Preview } from "./preview.js";
 
 const NEW = "+";
 
@@ -59,6 +60,7 @@ function Form({ part, name, file }) {
         <span class="grow" />
         ${!isNew && live.me.role === "admin" && html`<button type="button" class="danger" disabled=${isBusy} onClick=${remove}>Remove</button>`}
       </div>
+      ${!isNew && changed.length > 0 && html`<${Preview} path="file/${part}/${id(name)}" changes=${Object.fromEntries(changed)} />`}
     </form>`;
 }
 

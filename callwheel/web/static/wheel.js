@@ -25,7 +25,7 @@ export function Wheel({ group, stake }) {
       </path>
       ${isLabelled && html`<text class="label" x=${x} y=${y}>${short(agent?.number ?? id, ring.length > 16 ? 4 : 6)}</text>`}`;
   });
-  const next = stake.next ? nameOf(stake.next) : group.strategy === "random" ? "By lot" : "Nobody is free";
+  const next = stake.next ? nameOf(stake.next) : "Nobody is free";
   const mark = stake.mark ? `Mark: ${short(nameOf(stake.mark), 16)}` : group.strategy.replace("_", " ");
   return html`
     <svg class="wheel" viewBox="-190 -190 380 380" role="img" aria-label="Next: ${next}. ${mark}">

@@ -103,6 +103,7 @@ def upgrade() -> None:
     op.create_index("calls_by_agent", "calls", ["agent", "arrived_at"])
     op.create_index("calls_by_arrival", "calls", ["arrived_at"])
     op.create_index("calls_by_caller", "calls", ["identity", "arrived_at"])
+    op.create_index("calls_by_channel", "calls", ["uniqueid"])
     op.create_index("calls_open", "calls", ["id"], sqlite_where=unended, postgresql_where=unended)
     op.create_table(
         "offers",
@@ -113,14 +114,27 @@ def upgrade() -> None:
         *required(Double, "offered_at"),
         *optional(Double, "answered_at", "ended_at"),
         *optional(Text, "outcome", "ending"),
-        *required(Text, "reason"),
+        *required(Text, "reason", "basis"),
         sqlite_with_rowid=False,
     )
     op.create_index("offers_by_time", "offers", ["offered_at"])
     op.create_index("offers_open", "offers", ["call"], sqlite_where=unended, postgresql_where=unended)
     op.create_table(
-        "states", *keys(Double, "at"), *keys(Text, "agent"), *required(Text, "state", "reason"), sqlite_with_rowid=False
+        "states",
+        *keys(Double, "at"),
+        *keys(Text, "agent"),
+        *required(Text, "state", "reason", "away"),
+        sqlite_with_rowid=False,
     )
+    op.create_table(
+        "notes",
+        *keys(Text, "call"),
+        *keys(Double, "at"),
+        *keys(Boolean, "is_wait"),
+        *required(Text, "reason"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table("editions", *keys(Text, "name"), *keys(Double, "at"), *required(Text, "text"))
     op.create_table("contacts", *keys(Text, "identity"), *required(Double, "at"))
     op.create_table("leader", *required(Integer, "epoch"))
     op.create_table(

@@ -1,0 +1,133 @@
+"""One agent's account of a period: what they were offered, and what passed them by."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from callwheel import shapes
+from callwheel.explaining.editions import Editions
+from callwheel.explaining.passing import Standing, came_first, hindrance
+from callwheel.history.figures import MISSED, RESTATED_WITHIN
+from callwheel.history.lens import Lens
+from callwheel.show import clock
+from callwheel.store.basis import read_basis
+from callwheel.store.tables import offers, states
+from engine.words import Outcome
+
+MOST_LISTED = 300
+
+
+def _spells(
+    changes: list[tuple[float, Standing]], since: float, until: float
+) -> Iterator[tuple[float, float, Standing]]:
+    """A state that was not restated on the hour is not known to have lasted: no router was running."""
+    spans = [
+        (max(at, since), min(following, at + RESTATED_WITHIN, until), standing)
+        for (at, standing), (following, _) in pairwise([*changes, (until, Standing("", "", ""))])
+    ]
+    merged: list[tuple[float, float, Standing]] = []
+    for start, end, standing in (span for span in spans if span[0] < span[1]):
+        joins = merged and merged[-1][1:] == (start, standing)
+        merged.append((merged.pop()[0] if joins else start, end, standing))
+    return iter(merged)
+
+
+def _rings(connection: Connection, lens: Lens) -> Iterator[tuple[list[Any], set[str]]]:
+    """Each ring's offers, with those whom its call had rung before."""
+    offer = offers.c
+    columns = (
+        offer.call,
+        offer.ring,
+        offer.agent,
+        offer.group,
+        offer.offered_at,
+        offer.outcome,
+        offer.basis,
+        offer.reason,
+    )
+    chosen = (
+        offer.offered_at >= lens.since,
+        offer.offered_at < lens.until,
+        offer.outcome.is_distinct_from(Outcome.WITHDRAWN),
+    )
+    query = select(*columns).where(*chosen).order_by(offer.offered_at, offer.call).execution_options(yield_per=5000)
+    rung: dict[str, set[str]] = {}
+    for (call, _), rows in groupby(connection.execute(query), key=lambda row: row[:2]):
+        ring, before = list(rows), rung.pop(call, set())
+        yield ring, before
+        if ring[0].outcome in MISSED:
+            rung[call] = before | {one.agent for one in ring}
+
+
+def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
+    state, until = states.c, min(lens.until, lens.now)
+    query = select(states).where(state.agent == agent, state.at >= lens.since - RESTATED_WITHIN, state.at < until)
+    changes = [
+        (row.at, Standing(row.state, row.reason, row.away)) for row in connection.execute(query.order_by(state.at))
+    ]
+    times, editions = [at for at, _ in changes], Editions(connection, lens.since, until)
+    own: list[Any] = []
+    passed, others = Counter[str](), Counter[str]()
+    for ring, rung in _rings(connection, lens):
+        first = ring[0]
+        if theirs := [one for one in ring if one.agent == agent]:
+            own += theirs
+        elif agent in (roster := editions.roster(first.group, first.offered_at)).seats:
+            basis, before = read_basis(first.basis), bisect_right(times, first.offered_at)
+            standing = changes[before - 1][1] if before else None
+            ahead = came_first(roster, basis, agent, first.agent)
+            if ahead and (why := hindrance(roster, basis, first.group, agent, standing, rung)):
+                passed[why] += 1
+            else:
+                others[f"another agent came first by {roster.strategy}" if basis.in_turn else OUT_OF_TURN] += 1
+    spells = list(_spells(changes, lens.since, until))
+    seconds = defaultdict[str, float](float)
+    for start, end, standing in spells:
+        for words in {standing.in_words(), *map(standing.in_words, standing.away.split())}:
+            seconds[words] += end - start
+    outcomes = Counter(one.outcome for one in own)
+    answered, missed = outcomes[Outcome.TALKED], sum(outcomes[word] for word in MISSED)
+    summary = [
+        f"Of {_times(len(own) + passed.total() + others.total(), 'ring')} in their groups, {agent} had {len(own):,}: "
+        f"{answered:,} answered, {missed:,} missed, {len(own) - answered - missed:,} cancelled or not over.",
+        *(
+            f"Passed over {_times(count)} as {why}"
+            + (f", which they were for {clock(seconds[why])}." if why in seconds else ".")
+            for why, count in passed.most_common()
+        ),
+        *(f"{_times(count).capitalize()}, {why}." for why, count in others.most_common()),
+    ]
+    seen = (one for one in own[-MOST_LISTED:] if lens.groups is None or one.group in lens.groups)
+    return {
+        "agent": agent,
+        "since": lens.local(lens.since),
+        "until": lens.local(until),
+        "summary": summary,
+        "offered": len(own),
+        "passed_over": dict(passed),
+        "seconds": {words: round(total) for words, total in seconds.items()},
+        "rings": [
+            {"call": one.call, "at": lens.local(one.offered_at), "outcome": one.outcome, "why": one.reason}
+            for one in seen
+        ],
+        "spells": [
+            {
+                "at": lens.local(start),
+                "seconds": round(end - start, 1),
+                "state": standing.state,
+                "text": standing.in_words(),
+            }
+            for start, end, standing in spells[-3 * MOST_LISTED :]
+        ],
+    }
+
+
+OUT_OF_TURN = "the ring went out of turn: to a sticky agent, as a retry, by hand or by the plain hunt"
+
+
+def _times(count: int, noun: str = "time") -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,186 @@
+"""One call's story."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from callwheel import shapes
+from callwheel.explaining.editions import Editions
+from callwheel.explaining.passing import UNKNOWN, Standing, came_first, hindrance, order_from_mark
+from callwheel.history.figures import RESTATED_WITHIN
+from callwheel.history.lens import Lens
+from callwheel.problem import Missing
+from callwheel.show import clock
+from callwheel.store.basis import read_basis
+from callwheel.store.tables import calls, notes, offers, states
+from engine.words import Outcome, Result
+
+MOST_NAMED = 8
+MOST_RINGS = 100
+MOST_EARLIER = 10
+
+ENDINGS = {
+    Outcome.NO_ANSWER: "{} did not answer in {}.",
+    Outcome.REFUSED: "{} refused the call, or was busy, after {}.",
+    Outcome.UNREACHABLE: "{}'s phone could not be reached ({}).",
+    Outcome.CANCELLED: "{}'s ring was cancelled after {}.",
+    Outcome.PICKED_UP: "Somebody picked up the call from {}'s phone after {}.",
+    Outcome.WITHDRAWN: "The offer to {} never reached the PBX, so no phone rang ({}).",
+    Outcome.LOST: "{}'s ring ended while no router was watching, within {}.",
+}
+TALK_ENDINGS = {
+    "agent": "{} hung up",
+    "caller": "The caller hung up on {}",
+    "blind": "{} transferred the caller",
+    "attended": "{} transferred the caller",
+}
+
+Step = tuple[float, str, str, list[str]]
+"""When, a kind for the page to colour, a sentence, and those that go with it."""
+
+
+def _grouped(reasons: Mapping[str, str]) -> str:
+    """As in "a, b talking; c OFF (lunch)"."""
+    agents = defaultdict(list)
+    for agent, reason in reasons.items():
+        agents[reason].append(agent)
+    return "; ".join(f"{_some(names)} {reason}" for reason, names in agents.items())
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
+
+
+class Teller:
+    def __init__(self, connection: Connection, lens: Lens, call: Row[Any]) -> None:
+        self._connection = connection
+        self._lens = lens
+        self._call = call
+        self._editions = Editions(connection, call.arrived_at, call.ended_at or lens.now)
+        self._standing: dict[str, Standing] = {}
+        self._known_until = call.arrived_at - RESTATED_WITHIN
+
+    def _catch_up(self, at: float) -> None:
+        """Each agent's state as it was then. Times must come in order."""
+        state = states.c
+        latest = select(state.agent, func.max(state.at).label("at")).where(state.at > self._known_until, state.at <= at)
+        last = latest.group_by(state.agent).subquery()
+        query = select(states).join(last, (state.at == last.c.at) & (state.agent == last.c.agent))
+        self._standing |= {
+            row.agent: Standing(row.state, row.reason, row.away) for row in self._connection.execute(query)
+        }
+        self._known_until = max(at, self._known_until)
+
+    def _sees(self, group: str | None) -> bool:
+        return self._lens.groups is None or group in self._lens.groups
+
+    def _stood(self, groups: Iterable[str], at: float, only_if_none_free: bool) -> Iterator[str]:
+        for group in filter(self._sees, groups):
+            seats = self._editions.roster(group, at).seats
+            words = {name: one.in_words(group) if (one := self._standing.get(name)) else UNKNOWN for name in seats}
+            if "free" not in words.values():
+                yield f"{group} had nobody free: {_grouped(words) or 'it has no agents'}."
+            elif not only_if_none_free:
+                yield f"Those who were free in {group} could not take this call yet: {_grouped(words)}."
+
+    def _ring(self, first: Row[Any], rung: set[str], together: list[str]) -> Step:
+        at, group, basis = first.offered_at, first.group, read_basis(first.basis)
+        self._catch_up(at)
+        roster, more = self._editions.roster(group, at), list[str]()
+        if basis.in_turn:
+            others = (name for name in self._editions.groups_of(self._call.flow, at) if name != group)
+            more += self._stood(others, at, only_if_none_free=True)
+        ahead = [name for name in roster.seats if name not in together and came_first(roster, basis, name, first.agent)]
+        ahead.sort(key=lambda name: order_from_mark(roster, basis, name))
+        passed = {
+            name: why
+            for name in ahead
+            if (why := hindrance(roster, basis, group, name, self._standing.get(name), rung))
+        }
+        if passed and self._sees(group):
+            more.append(f"Passed over: {_grouped(passed)}.")
+        rang = f"It rang {', '.join(together)}{f' of {group}' if group else ''}"
+        return at, "ringing", f"{rang}, because {first.reason}." if first.reason else f"{rang}.", more
+
+    def _endings(self, offer: Row[Any]) -> Iterator[Step]:
+        if offer.answered_at:
+            waited = clock(offer.answered_at - self._call.arrived_at)
+            yield offer.answered_at, "answered", f"{offer.agent} answered. The caller had waited {waited}.", []
+        if offer.answered_at and offer.ended_at:
+            how = TALK_ENDINGS.get((offer.ending or "").partition("|")[0], "The talk with {} ended").format(offer.agent)
+            yield offer.ended_at, "talking", f"{how}, after {clock(offer.ended_at - offer.answered_at)}.", []
+        elif offer.ended_at:
+            yield (
+                offer.ended_at,
+                "closed",
+                ENDINGS[offer.outcome].format(offer.agent, clock(offer.ended_at - offer.offered_at)),
+                [],
+            )
+
+    def steps(self) -> list[Step]:
+        call, rings, rung = self._call, defaultdict(list), set[str]()
+        caller = (
+            shapes.shown_caller(call.identity, call.caller, call.caller_name)["caller"] or "A caller with no number"
+        )
+        label, flow = f" ({call.label})" if call.label else "", f", for the flow {call.flow}" if call.flow else ""
+        opening = f"A callback to {caller} took its turn" if call.callback else f"{caller} called {call.number}{label}"
+        asks = [f"It had the priority {call.priority}."] * (call.priority is not None)
+        steps: list[Step] = [(call.arrived_at, "busy", f"{opening}{flow}.", asks)]
+        for offer in self._connection.execute(select(offers).where(offers.c.call == call.id).order_by("ring", "agent")):
+            rings[offer.ring].append(offer)
+        noted = self._connection.execute(select(notes).where(notes.c.call == call.id)).all()
+        moments = [(one.at, 0, [one]) for one in noted] + [(some[0].offered_at, 1, some) for some in rings.values()]
+        moments.sort(key=lambda moment: moment[:2])
+        for index, (at, is_ring, rows) in enumerate(moments[:MOST_RINGS]):
+            if is_ring:
+                steps.append(self._ring(rows[0], rung, [one.agent for one in rows]))
+                steps += [step for one in rows for step in self._endings(one)]
+                rung |= {one.agent for one in rows if one.outcome != Outcome.WITHDRAWN}
+            elif rows[0].is_wait:
+                self._catch_up(at)
+                until = next(
+                    (later for later, ring, _ in moments[index + 1 :] if ring), call.ended_at or self._lens.now
+                )
+                stood = self._stood(
+                    self._editions.groups_of(call.flow, at), at, only_if_none_free="sticky" in rows[0].reason
+                )
+                steps.append((at, "wrapup", f"It waited {clock(until - at)}, because {rows[0].reason}.", list(stood)))
+            else:
+                steps.append((at, "busy", f"Then {rows[0].reason}.", []))
+        if len(moments) > MOST_RINGS:
+            steps.append(
+                (moments[MOST_RINGS][0], "closed", f"{len(moments) - MOST_RINGS:,} more rings and waits followed.", [])
+            )
+        if call.result is None:
+            steps.append((self._lens.now, "busy", "It has not ended yet.", []))
+        elif not call.agent or len(moments) > MOST_RINGS:
+            kind = "abandoned" if call.result == Result.ABANDONED else "other"
+            steps.append(
+                (
+                    call.ended_at,
+                    kind,
+                    f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {call.reason}.",
+                    [],
+                )
+            )
+        return sorted(steps, key=lambda step: step[0])
+
+
+def story(connection: Connection, lens: Lens, wanted: str, number: str | None) -> shapes.Story:
+    """Of the call with this id; or else of the latest on this channel, or from this number."""
+    call = calls.c
+    for condition in [call.id == wanted, call.uniqueid == wanted, *[call.identity == number] * bool(number)]:
+        query = select(calls).where(condition, *lens.conditions(call)).order_by(call.arrived_at.desc())
+        if found := connection.execute(query.limit(1 + MOST_EARLIER)).all():
+            return {
+                "call": found[0].id,
+                **shapes.shown_caller(found[0].identity, found[0].caller, found[0].caller_name),
+                "steps": [
+                    {"at": lens.local(at), "kind": kind, "text": text, "details": details}
+                    for at, kind, text, details in Teller(connection, lens, found[0]).steps()
+                ],
+                "earlier": {row.id: lens.local(row.arrived_at) for row in found[1:]},
+            }
+    raise Missing(f"no call on record has {wanted} as its id, its uniqueid or its caller's number")

@@ -1,0 +1,120 @@
+"""The calls of a simulation, and how the agents treat their phones."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
+
+from callwheel.problem import Problem
+from callwheel.show import clock
+from engine.claims import Origin
+from engine.plan import NEVER
+
+HOUR = 3600
+MOST_CALLS = 2_000_000
+
+
+class Visit(NamedTuple):
+    """One call as its caller would have it, whichever file routes it."""
+
+    at: float
+    origin: Origin
+    flow: str
+    """For a file that does not know its number."""
+    talk: float
+    patience: float
+    pickup: float
+    """How long the agent who answers lets it ring."""
+
+
+class Seen(NamedTuple):
+    """One call as a record has it."""
+
+    at: float
+    origin: Origin
+    flow: str
+    wait: float
+    gave_up: bool = False
+    talk: float | None = None
+    pickup: float | None = None
+
+
+class Habit(NamedTuple):
+    """The shares of their rings that an agent answers and refuses. The rest ring out."""
+
+    answers: float = 1
+    refuses: float = 0
+
+
+class Shift(NamedTuple):
+    at: float
+    agent: str
+    on: bool
+
+
+@dataclass
+class Traffic:
+    source: str
+    start: float
+    end: float
+    calls: float
+    """In each run, on average."""
+    visits: Callable[[Random], list[Visit]]
+    """In order of arrival. What is not known is drawn anew for each run."""
+    habits: Mapping[str, Habit] = field(default_factory=dict)
+    usual: Habit = field(default_factory=Habit)
+    shifts: Sequence[Shift] = ()
+    """In order. An agent is ON until one says otherwise."""
+    assumed: list[str] = field(default_factory=list)
+    """The last is about who is ON."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    rates: Mapping[int, float] = field(default_factory=dict)
+    """Calls in each hour of the day, where that is stated and need not be counted."""
+
+
+def drawn(dice: Random, mean: float) -> float:
+    return mean if mean == NEVER else dice.expovariate(1 / mean)
+
+
+def from_records(source: str, seen: list[Seen], rings: Mapping[str, Counter[str]], shifts: list[Shift]) -> Traffic:
+    """`rings` counts each agent's as answered, refused or missed."""
+    talks = [one.talk for one in seen if one.talk is not None]
+    if not talks:
+        raise Problem(f"{source} has no call that was answered, so there is nothing to tell a talk's length by")
+    seen.sort(key=lambda one: one.at)
+    pickups = [one.pickup for one in seen if one.pickup is not None] or [0.0]
+    gave_up = sum(one.gave_up for one in seen)
+    patience = max(1.0, sum(one.wait for one in seen) / gave_up) if gave_up else NEVER
+
+    def visits(dice: Random) -> list[Visit]:
+        return [
+            Visit(
+                at,
+                origin,
+                flow,
+                dice.choice(talks) if talk is None else talk,
+                wait if left else wait + drawn(dice, patience),
+                dice.choice(pickups) if pickup is None else pickup,
+            )
+            for at, origin, flow, wait, left, talk, pickup in seen
+        ]
+
+    def habit(counts: Counter[str]) -> Habit:
+        return Habit(counts["answered"] / counts.total(), counts["refused"] / counts.total()) if counts else Habit()
+
+    usual = habit(sum(rings.values(), Counter()))
+    assumed = [
+        f"{len(seen) - len(talks):,} calls have no talk on record, and get one drawn from the other {len(talks):,}, "
+        f"which average {clock(fmean(talks))}."
+    ] * (len(talks) < len(seen))
+    assumed += [
+        f"A caller who did not give up would have waited {clock(patience)} more, on average: "
+        f"that is all of the waiting, over the {gave_up:,} who did."
+        if gave_up
+        else "Nobody gave up on record, so nobody does here.",
+        f"Each agent answers the share of their rings that they did; one with none on record, {usual.answers:.0%}.",
+    ]
+    habits = {agent: habit(counts) for agent, counts in rings.items() if counts}
+    return Traffic(source, seen[0].at, seen[-1].at + 1, len(seen), visits, habits, usual, sorted(shifts), assumed)

@@ -28,7 +28,7 @@ class Request:
         claim, status, pbx_time, limit, linkedid = (headers[f"agi_arg_{n}"] for n in range(2, 7))
         party = Party.of(headers["agi_uniqueid"], linkedid, headers["agi_callerid"], headers["agi_calleridname"])
         self.asked = CallAsked(claims.read(claim, party, finite(pbx_time)), MISSES.get(status, Outcome.NO_ANSWER))
-        self.epoch_heeded = int(headers.get("agi_arg_7") or 0)
+        self.epoch_heeded = int(headers["agi_arg_7"] or 0) if "agi_arg_7" in headers else None
         self.epoch = 0
         """Ours, which the answer carries."""
         self.speaker = Speaker(session, party.uniqueid, remote)

@@ -69,12 +69,13 @@ class Bridge:
     def use(self, login: Login) -> None:
         """A new secret waits for the next login, by when Asterisk may have been given it too."""
         moved, self._login = (login.address, login.tls) != (self._login.address, self._login.tls), login
-        if moved:
-            self.drop("the PBX's address has changed")
+        if moved and self._link:
+            self._link.end("the PBX's address has changed")
 
-    def drop(self, why: str) -> None:
-        if self._link:
-            self._link.end(why)
+    @property
+    def is_connected(self) -> bool:
+        """In step, or getting there."""
+        return self._link is not None and self._link.alive and self._link.is_logged_in
 
     async def run(self) -> None:
         pause = FIRST_PAUSE

@@ -14,8 +14,8 @@ class Leadership(Protocol):
     def epoch(self) -> int:
         """0 where there is no election, and so nothing to fence."""
 
-    @property
-    def address(self) -> str: ...
+    def address(self, seen_as: str) -> str:
+        """Where the PBX is to ask us. Empty has it try each router."""
 
     def outranked(self, epoch: int) -> None: ...
 
@@ -39,20 +39,28 @@ class Fence:
 
     def _ask(self) -> asyncio.Future[list[Message]]:
         self._asked = True
-        asking = call_dialplan(self._link, "fence", CALLWHEEL_TERM=f"{self._term.epoch}~{self._term.address}")
+        term = f"{self._term.epoch}~{self._term.address(self._link.addresses[0])}"
+        asking = call_dialplan(self._link, "fence", CALLWHEEL_TERM=term)
         asking.add_done_callback(lambda _: setattr(self, "_asked", False))
         return asking
 
-    def shows(self, epoch: int) -> bool:
+    def renew(self) -> None:
+        """The dialplan may have been included since, or our address changed."""
+        if self._term.epoch and not self._asked:
+            self._ask()
+
+    def shows(self, epoch: int | None) -> bool:
         """The PBX says whom it heeds, at each fencing and with each request. Returns whether we may go on."""
         ours = self._term.epoch
-        if ours and epoch > ours:
+        if epoch is None or not ours:
+            return True
+        if epoch > ours:
             self._term.outranked(epoch)
             return False
         if epoch == ours:
             self._up.set()
-        elif ours and not self._asked:
-            self._ask()
+        else:
+            self.renew()
         return True
 
     def break_requests(self, channels: Iterable[str]) -> None:

@@ -63,7 +63,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         self._partial = b""
         self._beat_at = self._loop.time()
         self._unanswered = self._beats = self._listing_beat = 0
-        self._pinging = False
+        self._pinging = self.is_logged_in = False
         self.ended: asyncio.Future[str] = self._loop.create_future()
         """Why the link ended."""
 
@@ -97,7 +97,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
                 f"Asterisk refused the AMI login of {username!r}: wrong secret, or manager.conf does not "
                 "include callwheel_manager.conf, or its permit lines leave out this machine"
             ) from None
-        self._pinging = self._watchful
+        self._pinging, self.is_logged_in = self._watchful, True
 
     def ask(
         self, name: str, on_reply: Callable[[list[Message]], None] | None = None, /, **headers: str

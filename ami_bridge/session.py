@@ -152,6 +152,7 @@ class Session:
 
     async def reconcile(self) -> None:
         """Make up for any event that went missing."""
+        self.fence.renew()
         since = self._listener.now() - IN_FLIGHT
         survey = await self._survey()
         await asyncio.sleep(IN_FLIGHT)

@@ -53,7 +53,7 @@ class Assembly:
         self._journal, self._queue_log = CallJournal(), QueueLog(router, exchange)
         self._webhooks, self._lookup = Webhooks(router), Lookup(router)
         self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
-        self._editions = contents.editions
+        self.editions = contents.editions
 
         lounge = Lounge(router, self.callbacks)
         router.seat = lounge.seat
@@ -68,9 +68,9 @@ class Assembly:
         """Put on record what is new in it, just before it is used."""
         self.exchange.switches.welcome(site.plan.agents, site.new_agents_on)
         for name, text in site.editions.items():
-            if self._editions.get(name) != text:
+            if self.editions.get(name) != text:
                 self.store.keep(EditionRecord(name, self.now(), text))
-        self._editions |= site.editions
+        self.editions |= site.editions
 
     @property
     def site(self) -> Site:

@@ -1,12 +1,13 @@
 """All of the site's PBXs, which share one floor. Losing one takes away only its agents and its calls."""
 
 import asyncio
-from collections.abc import Coroutine, Set
+from collections.abc import Coroutine, Mapping, Set
 from typing import Any
 
 from agi.request import Request
 from ami_bridge.session import Session
 from callwheel.cluster.term import Term
+from callwheel.config.phones import LINK
 from callwheel.gate import Gate
 from callwheel.pbx import Pbx
 from callwheel.router import Router
@@ -19,6 +20,8 @@ from engine.words import DeviceState, Outcome, Result
 LOOK_EVERY = 0.5
 LOST_AFTER = 5.0
 """A PBX that is away for so long no longer holds agents who are free for the others."""
+UNWATCHED_LOST_AFTER = 300.0
+"""The same, for an agent who may be talking for all that we can see."""
 UNSURE = "neither the store nor every PBX can be reached, so another router may be ringing the agents that they share"
 
 
@@ -30,7 +33,7 @@ class Exchange:
         self._gate: Gate | None = None
         self.pbxs = {name: Pbx(name, router, self) for name in router.site.pbxs}
         router.check_links = self._check_links
-        term.on_end.append(self._leave)
+        term.on_end.append(router.let_go)
         for gone in {call.origin.pbx for call in router.engine.floor.calls.values()} - self.pbxs.keys():
             router.tell(Surveyed(gone, NEVER, set(), set()))
 
@@ -39,11 +42,6 @@ class Exchange:
         for pbx in self.pbxs.values():
             _ = pbx.bridge.session
 
-    def _leave(self) -> None:
-        self._router.let_go()
-        for pbx in self.pbxs.values():
-            pbx.bridge.drop(self.term.why_over or "")
-
     def session(self, name: str) -> Session | None:
         """For a PBX that has left the file, the first one stands in."""
         return (self.pbxs.get(name) or next(iter(self.pbxs.values()))).bridge.session
@@ -51,6 +49,11 @@ class Exchange:
     @property
     def has_any(self) -> bool:
         return any(pbx.bridge.session for pbx in self.pbxs.values())
+
+    @property
+    def is_stranded(self) -> bool:
+        """Whether no PBX and we can both reach each other."""
+        return all(not pbx.bridge.is_connected or pbx.publisher.trouble for pbx in self.pbxs.values())
 
     @property
     def objection(self) -> str | None:
@@ -73,7 +76,7 @@ class Exchange:
             first = not any(pbx.bridge.session for other, pbx in self.pbxs.items() if other != name)
             self._gate = Gate(self.pbxs.keys() if first else set(), self._release)
         self._gate.expect(waiting)
-        self._gate.excuse(name)
+        self._gate.joined(name)
         return self._gate
 
     def _release(self, requests: list[Request]) -> None:
@@ -109,12 +112,15 @@ class Exchange:
             if self.objection:
                 router.let_go()
             seen_at |= {name: router.now() for name in self.pbxs if self.session(name)}
-            if lost := {name for name, at in seen_at.items() if router.now() - at > LOST_AFTER}:
+            if lost := {name: router.now() - at for name, at in seen_at.items() if router.now() - at > LOST_AFTER}:
                 self._free_agents_from(lost)
 
-    def _free_agents_from(self, lost: Set[str]) -> None:
+    def _free_agents_from(self, lost: Mapping[str, float]) -> None:
         calls = [call for call in self._router.engine.floor.calls.values() if call.origin.pbx in lost]
         for offer in [offer for call in calls for offer in call.offers] if self.has_any else ():
-            if offer.agent.phone is DeviceState.IDLE:
+            watched = not offer.agent.plan.unwatched and all(device.name != LINK for device in offer.agent.devices)
+            if offer.agent.phone is DeviceState.IDLE and (
+                watched or lost[offer.call.origin.pbx] > UNWATCHED_LOST_AFTER
+            ):
                 self._router.tell(OfferEnded(offer.id, Outcome.LOST))
                 self._router.tell(CallerLeft(offer.id.call, Result.LOST))

@@ -12,8 +12,10 @@ LONGEST = 1.5
 
 
 class Gate:
-    def __init__(self, expected: Set[str], release: Callable[[list[Request]], None]) -> None:
-        self._expected = set(expected)
+    def __init__(self, pbxs: Set[str], release: Callable[[list[Request]], None]) -> None:
+        self._pbxs = set(pbxs)
+        """Those that have yet to come in step."""
+        self._expected: set[str] = set()
         self._release = release
         self._held: list[Request] = []
         self._least_passed = False
@@ -24,6 +26,10 @@ class Gate:
     def expect(self, calls: Set[str]) -> None:
         self._expected |= calls
 
+    def joined(self, pbx: str) -> None:
+        self._pbxs.discard(pbx)
+        self.excuse("")
+
     def hold(self, request: Request) -> None:
         self._held.append(request)
         self.excuse(request.asked.claim.call)
@@ -31,7 +37,7 @@ class Gate:
     def excuse(self, call: str) -> None:
         """It has asked, or is ringing somebody, or has gone."""
         self._expected.discard(call)
-        if self._least_passed and not self._expected and not self.open:
+        if self._least_passed and not self._expected and not self._pbxs and not self.open:
             self._lift()
 
     def abandon(self, pbx: str) -> None:

@@ -64,14 +64,14 @@ class PhoneMenu:
             self._parts, Who(name, Role.ADMIN, source=f"phone {dialogue.phone}".strip()), operation, arguments
         )
 
-    def _numbered(self, number: str) -> str | None:
+    def _numbered(self, dialogue: Dialogue, number: str) -> str | None:
         site = self._router.site
-        return site.numbered.get(spell(site.country, number) or "")
+        return site.pbxs[dialogue.pbx].numbered.get(spell(site.country, number) or "")
 
     async def _identify(self, dialogue: Dialogue, likely: str | None = None) -> str:
         """Caller id may say who to ask the PIN of, and no more. A wrong number sounds like a wrong PIN."""
         for _ in range(TRIES):
-            agent = likely or self._numbered(await dialogue.ask("agent-user"))
+            agent = likely or self._numbered(dialogue, await dialogue.ask("agent-user"))
             if await self._parts.pins.check(agent, await dialogue.ask("agent-pass")) and agent:
                 return agent
             await dialogue.say("privacy-incorrect")
@@ -91,7 +91,7 @@ class PhoneMenu:
 
     async def _dial_in(self, dialogue: Dialogue) -> None:
         """1 is ON and 2 is OFF. Core sounds have no prompt that says so, but they can say how things stand."""
-        agent = await self._identify(dialogue, self._numbered(dialogue.caller))
+        agent = await self._identify(dialogue, self._numbered(dialogue, dialogue.caller))
         key = await dialogue.ask(SAID[agent not in self._floor.off], most=1)
         if key in ("1", "2"):
             await self._do(dialogue, agent, "switch", agent=agent, on=key == "1")
@@ -116,7 +116,7 @@ class PhoneMenu:
         await dialogue.say("activated" if forcing else "de-activated")
 
     async def _supervise(self, dialogue: Dialogue) -> None:
-        supervisor, agent = self._at_the_phone(dialogue), self._numbered(dialogue.digits[1:])
+        supervisor, agent = self._at_the_phone(dialogue), self._numbered(dialogue, dialogue.digits[1:])
         if dialogue.digits[:1] not in MODES or agent is None:
             raise Problem("dial 1, 2 or 3, and then another agent's number")
         groups = tuple(group for group, listed in self._router.site.supervisors.items() if supervisor in listed)

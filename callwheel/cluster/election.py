@@ -4,7 +4,7 @@ import asyncio
 import json
 import socket
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,13 +12,14 @@ import structlog
 from pydantic_core import to_json
 from sqlalchemy import select
 
+from ami_bridge.bridge import Login
+from ami_bridge.link import Link, LinkError
 from callwheel import shapes
 from callwheel.assembly import Assembly
 from callwheel.cluster import errands
 from callwheel.cluster.term import Term
 from callwheel.config.dialling import ANY_HOST
 from callwheel.config.site import Site
-from callwheel.config.values import Address
 from callwheel.operations import perform
 from callwheel.problem import Problem
 from callwheel.store.database import Database
@@ -31,39 +32,44 @@ from callwheel.store.tables import leader
 log = structlog.get_logger()
 
 ROUND = 0.5
+PROBE_TIME = 1.5
 HOLD_OFF = 4.0
 """After the store has been away, its leader gets so long to take the lock again. It has records still to write."""
 STRANDED_FOR = 6.0
 """A leader that has had no PBX for so long makes way for a standby that can reach one."""
 
 
-def own_address(site: Site) -> str:
-    def is_ours(router: Address) -> bool:
-        if router == site.agi or router.port != site.agi.port or site.agi.host not in ANY_HOST:
-            return router == site.agi
-        try:
-            family, *_, address = socket.getaddrinfo(router.host, 0, type=socket.SOCK_DGRAM)[0]
-            with socket.socket(family, socket.SOCK_DGRAM) as trial:
-                trial.bind(address)
-        except OSError:
-            return False
-        return True
+def own_addresses(site: Site) -> dict[str, str]:
+    """It blocks, to look names up."""
 
-    return next((str(router) for router in site.routers if is_ours(router)), "")
+    def resolved(host: str) -> set[str]:
+        with suppress(OSError):
+            return {str(found[-1][0]) for found in socket.getaddrinfo(host, 0)}
+        return set()
+
+    ours = {ip: str(one) for one in site.routers if one.port == site.agi.port for ip in resolved(one.host)}
+    if site.agi.host in ANY_HOST:
+        return ours
+    if listed := next((ours[ip] for ip in resolved(site.agi.host) if ip in ours), None):
+        return {"": listed}
+    if len(site.routers) > 1:
+        log.warning("this router is not among `routers`", effect="a frozen one that is listed before it will hide it")
+    return {}
 
 
 async def _reaches_a_pbx(site: Site) -> bool:
-    async def reaches(address: tuple[str, int]) -> bool:
-        with suppress(OSError):
-            async with asyncio.timeout(ROUND):
-                reader, writer = await asyncio.open_connection(*address)
+    async def reaches(login: Login) -> bool:
+        with suppress(LinkError, TimeoutError):
+            async with asyncio.timeout(PROBE_TIME):
+                link = await Link.open(login.address, watchful=False, tls=login.context())
                 try:
-                    return bool(await reader.read(1))
+                    await link.log_in(login.username, login.secret)
                 finally:
-                    writer.close()
+                    link.end("it was only a trial")
+                return True
         return False
 
-    return any(await asyncio.gather(*(reaches(pbx.login.address) for pbx in site.pbxs.values())))
+    return any(await asyncio.gather(*(reaches(pbx.login) for pbx in site.pbxs.values())))
 
 
 class Election:
@@ -74,8 +80,8 @@ class Election:
         self.file_differs = False
         self._store = store
         self._lock = AdvisoryLock(store)
-        self._address = own_address(site)
-        self._name = self._address or f"{socket.gethostname()}:{site.agi.port}"
+        self._name = f"{socket.gethostname()}:{site.agi.port}" if site.agi.host in ANY_HOST else str(site.agi)
+        self._patience = STRANDED_FOR
         self._highest_seen = 0
         self._not_before = 0.0
 
@@ -100,7 +106,9 @@ class Election:
             log.error("the election cannot be held", why=trouble)
         self.store_trouble = trouble
 
-    async def win(self, stopping: asyncio.Event) -> tuple[Database, Term] | None:
+    async def win(
+        self, stopping: asyncio.Event, catch_up: Callable[[], Awaitable[None]]
+    ) -> tuple[Database, Term] | None:
         """Stand by until it is our turn."""
         said = None
         while not stopping.is_set():
@@ -114,7 +122,12 @@ class Election:
                     database = await self.patiently(
                         asyncio.to_thread(Database, self._store, self._lock, self._highest_seen)
                     )
-                    return database, Term(database.epoch, self._address)
+                    await self.patiently(catch_up())
+                    return database, Term(
+                        database.epoch, await self.patiently(asyncio.to_thread(own_addresses, self.site))
+                    )
+                if self.file_differs:
+                    await catch_up()
             except Foreign:
                 raise
             except StoreError as error:
@@ -142,9 +155,13 @@ class Election:
         term, had_pbx_at = parts.term, time.monotonic()
         running: set[asyncio.Task[None]] = set()
         while term.why_over is None:
+            if parts.site.routers != self.site.routers:
+                term.addresses = await asyncio.to_thread(own_addresses, parts.site)
             self.site, began = parts.site, time.monotonic()
-            if has_pbx := parts.exchange.has_any:
+            if has_pbx := not parts.exchange.is_stranded:
                 had_pbx_at = began
+            if parts.exchange.trouble is None:
+                self._patience = STRANDED_FOR
             try:
                 for errand in await asyncio.to_thread(self._attend, term, began):
                     running.add(task := asyncio.create_task(_run(parts, errand)))
@@ -154,11 +171,12 @@ class Election:
                 term.routers = self.routers
                 if term.highest_seen > term.epoch:
                     term.outranked(term.highest_seen)
-                elif began - had_pbx_at > STRANDED_FOR and any(one["has_pbx"] for one in self.routers):
+                elif began - had_pbx_at > self._patience and any(one["has_pbx"] for one in self.routers):
+                    self._patience *= 4  # In case the standby fares no better, and hands it back.
                     term.end("it reaches no PBX, and a standby does")
                 await asyncio.to_thread(self._lock.wait, ROUND)
             except StoreError as error:
-                term.routers = []
+                term.routers, term.confirmed_at = [], 0
                 self._note(str(error))
                 await asyncio.sleep(ROUND)
 
@@ -169,6 +187,7 @@ class Election:
             if epoch != term.epoch:  # A lower one is a store that has been restored, and refuses our writes too.
                 term.highest_seen = max(epoch, term.epoch + 1)
             if not held or epoch != term.epoch:
+                term.confirmed_at = 0
                 return []
             term.confirmed_at = began
             return errands.take(connection)
@@ -185,5 +204,8 @@ async def _run(parts: Assembly, errand: errands.Errand) -> None:
         outcome = to_json({"answer": await perform(parts, errand.who, errand.operation, errand.arguments)}).decode()
     except Problem as problem:
         outcome = json.dumps({"error": str(problem)})
+    except Exception:
+        log.exception("a standby's command failed", operation=errand.operation)
+        outcome = json.dumps({"error": "the leader failed at this: see its log"})
     with suppress(StoreError):
         await parts.store.change(errands.answer, errand.id, outcome)

@@ -14,7 +14,7 @@ from callwheel.problem import Problem, Unavailable
 from callwheel.store.engines import engine_of, reported
 from callwheel.store.locks import CHANNEL
 from callwheel.store.place import Postgres
-from callwheel.store.tables import errands
+from callwheel.store.tables import errands, leader
 
 TAKEN_WITHIN = 5.0
 DONE_WITHIN = 110.0
@@ -60,6 +60,7 @@ class Sender:
         name, began = secrets.token_hex(16), time.monotonic()
         said = json.dumps([who.name, who.source, operation, arguments])
         asking = errands.insert().values(id=name, is_answer=False, at=NOW, text=said)
+        epoch = await asyncio.to_thread(self._run, select(leader.c.epoch))
         await asyncio.to_thread(self._run, asking, select(func.pg_notify(text(f"'{CHANNEL}'"), "")))
         while (waited := time.monotonic() - began) < DONE_WITHIN:
             await asyncio.sleep(LOOK_EVERY)
@@ -72,4 +73,6 @@ class Sender:
                 if "error" in outcome:
                     raise Problem(outcome["error"])
                 return outcome["answer"]
+            if waited > TAKEN_WITHIN and epoch != await asyncio.to_thread(self._run, select(leader.c.epoch)):
+                break
         raise Unavailable("the leader did not answer, so this may or may not have been done")

@@ -14,6 +14,7 @@ from callwheel.config import dialling, schema
 from callwheel.config.numbers import Numbers
 from callwheel.config.phones import Phone
 from callwheel.config.values import Address
+from callwheel.spelling import spell
 from callwheel.store.place import Postgres
 from engine.plan import Plan
 
@@ -31,6 +32,8 @@ class PbxSite:
     """Of the agents who have a phone of their own."""
     owners: Mapping[str, str]
     """The agent of each phone, but for the desks."""
+    numbered: Mapping[str, str]
+    """The agent of each number, in its one spelling. This PBX's own come first."""
     desks: Mapping[str, Target]
     desk_of: Mapping[str, str]
 
@@ -45,7 +48,7 @@ def build(
     common: Mapping[str, str],
 ) -> PbxSite:
     """`common` is the part of the directory that is the same on every PBX."""
-    pbx, routers = file.pbx[name], file.routers or [file.listen.agi]
+    pbx, routers = file.pbx[name], file.every_router
     own, own_desks = (
         {key: one.homes[name] for key, one in some.items() if name in one.homes} for some in (phones, desks)
     )
@@ -70,6 +73,7 @@ def build(
         devices=[device for target in (*targets.values(), *desk_targets.values()) for device in target.devices],
         targets=targets,
         owners=owners,
+        numbered={spell(file.country, one.number) or "": key for key, one in (*file.agents.items(), *own.items())},
         desks=desk_targets,
         desk_of=dialling.owners(own_desks),
     )

@@ -273,3 +273,7 @@ class File(Section):
     agents: dict[Id, Agent]
     groups: dict[Id, Group]
     flows: dict[Id, Flow]
+
+    @property
+    def every_router(self) -> list[Address]:
+        return self.routers or [self.listen.agi]

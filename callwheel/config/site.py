@@ -44,8 +44,6 @@ class Site:
 
     names: Mapping[str, str]
     groups_of: Mapping[str, tuple[str, ...]]
-    numbered: Mapping[str, str]
-    """The agent of each number, in its one spelling."""
     reasons: Mapping[str, str]
     new_agents_on: bool
     logout: schema.Logout
@@ -99,7 +97,7 @@ def build(file: schema.File, path: Path, digest: str, content: bytes) -> Site:
         agi=file.listen.agi,
         http=file.listen.http,
         tls=(folder / tls.cert, folder / tls.key) if tls else None,
-        routers=file.routers or [file.listen.agi],
+        routers=file.every_router,
         pbxs={name: pbx_site.build(name, file, folder, plan, phones, desks, common) for name in file.pbx},
         shares_agents=any(len(phone.homes) > 1 for phone in (*phones.values(), *desks.values())),
         webhooks=file.webhooks,
@@ -107,7 +105,6 @@ def build(file: schema.File, path: Path, digest: str, content: bytes) -> Site:
         queue_log=file.queue_log,
         names={name: agent.name for name, agent in file.agents.items()},
         groups_of=groups_of,
-        numbered={spell(country, agent.number) or "": name for name, agent in file.agents.items()},
         reasons=file.reasons,
         new_agents_on=file.new_agents == "on",
         logout=file.logout,

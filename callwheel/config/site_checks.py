@@ -27,6 +27,11 @@ def _pbxs(data: Raw) -> Iterator[Mistake]:
     for name, home in homes.items():
         if home not in pbxs:
             yield Mistake(("agents", name, "pbx"), f"there is no {home} under pbx; {suggest(home, pbxs)}")
+    numbers: dict[tuple[str, str], str] = {}
+    for name, agent in entries(data, "agents") if len(pbxs) > 1 else ():
+        for home in [homes[name]] if name in homes else pbxs:
+            if (other := numbers.setdefault((home, str(agent.get("number"))), name)) != name:
+                yield Mistake(("agents", name, "number"), f"{other} has it too, and a trunk rings an agent by number")
     for name, pbx in pbxs.items():
         if amis.setdefault(str(pbx.get("ami", "127.0.0.1:5038")), name) != name:
             yield Mistake(("pbx", name, "ami"), "another PBX has this address: give each its own")

@@ -8,12 +8,15 @@ from pydantic import BaseModel, JsonValue
 from callwheel import shapes
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
+from callwheel.cluster import edits
 from callwheel.config import schema
 from callwheel.config.raw import items, section
 from callwheel.editing import entries, saving
 from callwheel.operations.catalogue import ADMINS, SUPERVISORS, Books, Text, operation
 from callwheel.operations.running import take_up
 from callwheel.problem import Forbidden
+from callwheel.store.engines import StoreError
+from callwheel.store.rows import EditionRecord
 from engine.plan import Distribution
 from engine.strategies import STRATEGIES
 
@@ -95,9 +98,17 @@ def edit_of(scope: Scope, part: Section, name: str, changes: dict[str, JsonValue
 
 async def _save(parts: Assembly, version: str, edit: saving.Edit) -> shapes.Done:
     async with parts.reloading:
-        return await take_up(
-            parts, await parts.file_worker.run(saving.save, parts.path, edit, version, parts.site.fixed)
-        )
+        old, so_far = parts.site, parts.editions.get(edits.NAME)
+        site, run = await parts.file_worker.run(edits.save, parts.path, edit, version, old.fixed, old.digest, so_far)
+        done = await take_up(parts, site)
+        if parts.term.epoch:
+            parts.editions[edits.NAME] = run
+            parts.store.keep(EditionRecord(edits.NAME, parts.now(), run))
+            try:
+                await parts.store.commit()
+            except StoreError as error:
+                done["notes"].append(f"A standby cannot have this yet: {error}.")
+        return done
 
 
 @operation("PATCH /file/{part}/{name}", SUPERVISORS)

@@ -76,7 +76,9 @@ async def reload(parts: Assembly, _scope: Scope) -> shapes.Done:
         except Problem as problem:
             log.error("reload refused, and nothing changed", why=str(problem))
             raise Problem(f"{problem}\nNothing changed: the router runs on as it was.") from None
-        return await take_up(parts, site)
+        shared = site.digest != parts.site.digest and len(parts.term.routers) > 1
+        notes = (await take_up(parts, site))["notes"]
+        return {"notes": notes + ["Each standby needs the same file, and a reload of its own."] * shared}
 
 
 async def take_up(parts: Assembly, site: Site) -> shapes.Done:
@@ -93,8 +95,6 @@ async def take_up(parts: Assembly, site: Site) -> shapes.Done:
         for name, pbx in pbxs.items()
         if pbx.trouble
     ]
-    if site.digest != old.digest and len(parts.term.routers) > 1:
-        notes.append("Each standby needs the same file, and a reload of its own.")
     if any(pbx.wiring != old.pbxs[name].wiring for name, pbx in site.pbxs.items()):
         notes.append("Run `callwheel asterisk-conf` again, and reload Asterisk's dialplan and manager.")
     log.info("file reloaded", agents=len(site.plan.agents), flows=len(site.plan.flows), notes=notes)

@@ -22,8 +22,8 @@ from callwheel.store.tables import leader
 Value = TypeVar("Value")
 
 END_STRAGGLERS = text(
-    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = to_regclass('leader') AND mode = 'RowShareLock' "
-    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = to_regclass('leader') "
+    "AND mode <> 'AccessShareLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 )
 """An earlier leader may have frozen in mid-write, with its hold on the epoch."""
 

@@ -69,6 +69,8 @@ def _postgres(place: Postgres, reading: bool) -> Engine:
     def connect() -> psycopg.Connection:
         connection = psycopg.connect(**options, client_encoding="utf8")
         connection.execute(f"SET lock_timeout = {1000 * LOCK_WAIT:.0f}")
+        if not reading:  # Or a router that froze in a migration would keep every other out.
+            connection.execute("SET idle_in_transaction_session_timeout = '60s'")
         connection.commit()
         return connection
 

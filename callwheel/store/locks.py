@@ -48,7 +48,6 @@ class FileLock:
 class Session(NamedTuple):
     label: str
     has_lock: bool
-    is_ours: bool
 
 
 class AdvisoryLock:
@@ -88,11 +87,11 @@ class AdvisoryLock:
                 text("SELECT set_config('application_name', :name, false)"), {"name": f"{CHANNEL} {label}"}
             )
             sessions = connection.exec_driver_sql(
-                "SELECT application_name, pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted), "
-                "pid = pg_backend_pid() FROM pg_stat_activity "
+                "SELECT application_name, pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted) "
+                "FROM pg_stat_activity "
                 f"WHERE datname = current_database() AND starts_with(application_name, '{CHANNEL} ') ORDER BY 1"
             )
-            return [Session(name.partition(" ")[2], *rest) for name, *rest in sessions]
+            return [Session(name.partition(" ")[2], has_lock) for name, has_lock in sessions]
 
     def wait(self, seconds: float) -> None:
         """Or until somebody notifies the channel."""

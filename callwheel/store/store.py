@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ log = structlog.get_logger()
 GATHER = 0.04
 """Seconds for which records are gathered into one transaction."""
 RETRY_AFTER = 1.0
+TURN_WAIT = 10.0
 BATCH = 1000
 MAX_UNWRITTEN = 150_000
 """Of the records that come with each call. The others are bounded by the file's size, and are never dropped."""
@@ -66,8 +67,19 @@ class Store:
         for _ in range(len(self._history) // BATCH + 1):
             await self.commit()
 
+    @asynccontextmanager
+    async def _our_turn(self) -> AsyncIterator[None]:
+        try:
+            await asyncio.wait_for(self._turn.acquire(), TURN_WAIT)
+        except TimeoutError:
+            raise StoreError(f"the store {self._database.place} has not answered for {TURN_WAIT:g}s") from None
+        try:
+            yield
+        finally:
+            self._turn.release()
+
     async def _write(self, records: tuple[Storable, ...]) -> None:
-        async with self._turn:
+        async with self._our_turn():
             state, history = dict(self._state), dict(islice(self._history.items(), BATCH))
             batch = state | history | {key_of(record): record for record in records}
             if not batch:

@@ -9,6 +9,7 @@ from itertools import repeat
 import aiohttp
 import pytest
 
+from agi.session import HEADER_TIME
 from callwheel.config.document import Document
 from callwheel.lab.processes import until
 from callwheel.lab.rehearsal import rehearse
@@ -103,10 +104,16 @@ async def test_a_standby_refuses_calls_relays_commands_and_takes_over_with_every
     lab = site.stage
     assert await readiness(lab.standby) == (503, f"standby: {lab.layout.agi} leads\n")
     reader, writer = await asyncio.open_connection(*lab.standby.layout.agi)
-    assert await reader.read() == b""
+    assert await asyncio.wait_for(reader.read(), HEADER_TIME - 1) == b""
     writer.close()
 
     await on(lab.standby, "agent", "off", "d")
+    for wrapup in ("1s", "0"):
+        version = (await lab.ask("read_entries", part="agents"))["version"]
+        await lab.ask("edit", part="agents", name="d", version=version, changes={"name": "Edited", "wrapup": wrapup})
+    await until(
+        lambda: "name: Edited" in (text := lab.standby.file.read_text()) and "1s" not in text, "the edits to follow"
+    )
     lab.standby.file.write_text(lab.standby.file.read_text().replace("sticky: 1d", "sticky: 2d"))
     assert "differs from the leader's" in await on(lab.standby, "reload")
     await until(lambda: '"same_file": false' in lab.standby.log.read_text(), "the standby to say so")
@@ -144,6 +151,30 @@ async def test_a_frozen_leader_is_fenced_its_callers_are_taken_and_it_wakes_as_a
     await lab.until_standing_by()
     await site.do("bob hangs up; expect carol to talk to b; expect dave to wait")
     assert (frozen.said("no longer leading"), len(site.phones.rings)) == (1, 3)
+
+
+async def test_a_leader_that_has_lost_the_store_and_a_pbx_leaves_shared_agents_to_the_hunt(cluster, postgres):
+    async def shared(lab, _stack):
+        lab.adjust = lambda _, data: data | {"agents": lab.rehearsal.data["agents"]}
+        lab.write_site()
+
+    site = await cluster("a", shared)
+    lab = site.stage
+    site.phones.entrances = repeat("lab")
+    await lab.second.stop()
+    await site.do(f"1 short call to {NUMBER}")
+    postgres.stop()
+    try:
+
+        async def doubts():
+            return "another router may be" in (await readiness(lab.router))[1]
+
+        await until(doubts, "the leader to doubt itself")
+        call = await lab.place(NUMBER, "07700900001")
+        await until(lambda: call.hunted and site.talk_of(call), "the hunt to take the call")
+    finally:
+        postgres.start()
+    assert [bool(call.hunted) for call in site.phones.calls.values()] == [False, True]
 
 
 async def test_the_dialplan_ignores_an_answer_of_an_older_epoch(cluster):

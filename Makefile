@@ -2,6 +2,7 @@
 PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := .venv/bin
+PACKAGES := agi ami_bridge asterisk_conf callwheel engine
 STORM := -m tests.chaos --calls $(or $(CALLS),20000) --seed $(or $(SEED),1)
 
 # $(call need,TEST,PACKAGES) installs the packages unless the shell test passes.
@@ -15,7 +16,7 @@ lab: $(BIN)/callwheel unpacker
 
 test: lint unpacker postgres
 	$(call need,command -v openssl && command -v chromium,openssl chromium)
-	$(BIN)/python -m compileall -q agi ami_bridge asterisk_conf callwheel engine
+	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -n 4 -q
 
 lint: $(BIN)/pytest
@@ -24,8 +25,9 @@ lint: $(BIN)/pytest
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(BIN)/callwheel unpacker
-	$(call need,command -v sipp,sip-tester)
+bench: $(BIN)/pytest unpacker
+	$(call need,command -v sipp && command -v chromium,sip-tester chromium)
+	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/python -m bench $(PATHS)
 
 chaos: $(BIN)/pytest unpacker postgres

@@ -5,13 +5,14 @@ futures may never resolve. Here every action has a deadline, and a link that has
 """
 
 import asyncio
+import re
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Self
 
 import structlog
-from panoramisk.actions import Action
 from panoramisk.ami_protocol import AMIProtocol
 
 log = structlog.get_logger()
@@ -28,7 +29,8 @@ STALL = 1.5
 MAX_MESSAGE = 1 << 20
 
 Message = Mapping[str, Any]
-"""Header names are matched in any case. A header that is repeated has a list of values."""
+"""In a reply, header names are matched in any case, and one that is repeated has a list of values."""
+HEADER = re.compile(r"([^:\r\n]+): ?([^\r]*)")
 
 
 class LinkError(Exception):
@@ -37,6 +39,13 @@ class LinkError(Exception):
 
 class Refused(LinkError):
     """Asterisk answered an action with an error. The link is still good."""
+
+
+def _action(name: str, headers: Mapping[str, str]) -> str:
+    text = "".join([f"{key}: {value}\r\n" for key, value in headers.items()])
+    if not len(headers) == text.count("\r") == text.count("\n"):
+        raise ValueError("an AMI header cannot hold a line break")
+    return f"Action: {name}\r\n{text}\r\n"
 
 
 @dataclass
@@ -61,6 +70,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         self._loop = asyncio.get_running_loop()
         self._pending: dict[str, Pending] = {}
         self._partial = b""
+        self._serial = count()
         self._beat_at = self._loop.time()
         self._unanswered = self._beats = self._listing_beat = 0
         self._pinging = self.is_logged_in = False
@@ -106,19 +116,25 @@ class Link(AMIProtocol):  # type: ignore[misc]
 
         `on_reply` runs in the order of the wire, before any later event; an awaiting task runs after them.
         """
-        if any("\r" in value or "\n" in value for value in headers.values()):
-            raise ValueError("an AMI header cannot hold a line break")
-        action = Action(headers, Action=name)
-        future: asyncio.Future[list[Message]] = action.future
+        serial, future = str(next(self._serial)), self._loop.create_future()
+        text = _action(name, headers | {"ActionID": serial})
         # Whoever does not await the reply hears of a failure when the link ends.
         future.add_done_callback(lambda done: done.cancelled() or done.exception())
         if self.ended.done():
             future.set_exception(LinkError(self.ended.result()))
         else:
-            self._pending[action.id] = Pending(name, self._loop.time() + ACTION_TIME, self._beats, future, on_reply)
-            if not self.transport.is_closing():  # We hear of that next, and uvloop would raise here.
-                self.transport.write(str(action).encode())
+            self._pending[serial] = Pending(name, self._loop.time() + ACTION_TIME, self._beats, future, on_reply)
+            self._write(text)
         return future
+
+    def ask_many(self, name: str, each: Sequence[dict[str, str]]) -> asyncio.Future[list[Message]]:
+        """Only the last one's reply is heeded."""
+        self._write("".join([_action(name, headers) for headers in each[:-1]]))
+        return self.ask(name, None, **each[-1])
+
+    def _write(self, text: str) -> None:
+        if not self.transport.is_closing():  # We hear of that next, and uvloop would raise here.
+            self.transport.write(text.encode())
 
     @property
     def alive(self) -> bool:
@@ -165,7 +181,12 @@ class Link(AMIProtocol):  # type: ignore[misc]
         if len(self._partial) > MAX_MESSAGE:
             self.end("what answers at this address is not AMI")
         elif gap and self.alive:
-            super().data_received(whole + gap)
+            for text in whole.decode(errors="ignore").split("\r\n\r\n"):
+                if "\r\nActionID: " in text:
+                    super().data_received(f"{text}\r\n\r\n".encode())
+                elif text.startswith("Event: "):
+                    # A dozen come with each call, and panoramisk's messages were a sixth of a call's whole cost.
+                    self.handle_message(dict(HEADER.findall(text)))
 
     def handle_message(self, message: Message) -> None:
         if self.ended.done():

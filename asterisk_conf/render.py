@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from asterisk_conf import channel, directory
@@ -47,7 +48,7 @@ class Wiring:
     elected: bool = False
     """Whether the routers elect a leader, who alone is to be heeded."""
 
-    @property
+    @cached_property
     def agi_secret(self) -> str:
         """It shows in Asterisk's verbose log, so it must not give the AMI secret away."""
         return hmac.digest(self.secret.encode(), b"callwheel agi", "sha256").hex()[:32]

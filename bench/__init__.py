@@ -1,1 +1,1 @@
-"""The same SIP calls through Callwheel and through app_queue, on one Asterisk, timed at the phones."""
+"""The benchmarks. docs/speed.md has their figures and their method."""

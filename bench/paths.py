@@ -1,13 +1,16 @@
 """The paths that are timed. Each plays the same calls through one router and returns its samples, in seconds."""
 
+import asyncio
 import random
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from bench.rig import Rig
+from bench.rows import say
 from bench.sipp import Sipp
-from callwheel.lab.processes import until
+from callwheel.lab.processes import NotSeen, until
 
 LONGEST_RUN = 180
 
@@ -38,11 +41,11 @@ def talking_agents(rig: Rig, seed: int, shortest: int, longest: int) -> Sipp:
 
 
 async def hand_off(
-    rig: Rig, router: str, seed: int, calls: int = 20, talks: tuple[int, int] = (200, 1200)
+    rig: Rig, router: str, seed: int, calls: int = 75, talks: tuple[int, int] = (200, 1200)
 ) -> list[float]:
     """From an agent's BYE to the next INVITE to that agent, while callers wait."""
     agent = talking_agents(rig, seed, *talks)
-    async with phones(rig, router, agent, calls, per_second=40) as caller:
+    async with phones(rig, router, agent, calls, per_second=50) as caller:
         await until(lambda: caller.finished, "every caller to be served", LONGEST_RUN)
     rings, hang_ups = agent.requests("INVITE"), agent.requests("BYE")
     if len(rings) != calls:
@@ -60,9 +63,47 @@ async def fall_through(rig: Rig, router: str, _seed: int) -> list[float]:
     return [ring.at - cancel.at for cancel, ring in zip(cancels[:misses], rings[1:], strict=False)]
 
 
+async def _first_rings(rig: Rig, router: str, agent: Sipp, calls: int, per_second: float) -> list[float]:
+    """A call is known at the agent's phone by its caller's name."""
+    async with phones(rig, router, agent, calls, per_second) as caller:
+        with suppress(NotSeen):
+            await until(lambda: caller.finished, "every caller to be served", 30 + calls / per_second)
+    rung_at = agent.first_rings()
+    if len(rung_at) < 0.99 * calls:
+        say(f"  {router} rang for only {len(rung_at):,} of {calls:,} calls")
+    return [rung_at.get(call.dialog.partition("-")[0], time.time()) - call.at for call in caller.requests("INVITE")]
+
+
 async def arrival(rig: Rig, router: str, seed: int) -> list[float]:
     """From a caller's INVITE to the first agent's, with agents free."""
-    calls, agent = 60, talking_agents(rig, seed, 20, 40)
-    async with phones(rig, router, agent, calls, per_second=12) as caller:
+    return await _first_rings(rig, router, talking_agents(rig, seed, 20, 40), calls=60, per_second=12)
+
+
+async def rush(rig: Rig, router: str, seed: int) -> list[float]:
+    return await _first_rings(rig, router, talking_agents(rig, seed, 20, 40), calls=1500, per_second=500)
+
+
+async def burst(rig: Rig, router: str, seed: int) -> list[float]:
+    """From the first caller's INVITE to the last agent's BYE."""
+    agent = talking_agents(rig, seed, 100, 300)
+    async with phones(rig, router, agent, calls=300, per_second=3000) as caller:
         await until(lambda: caller.finished, "every caller to be served", LONGEST_RUN)
-    return [ring.at - call.at for call, ring in zip(caller.requests("INVITE"), agent.requests("INVITE"), strict=True)]
+    return [max(bye.at for bye in agent.requests("BYE")) - caller.requests("INVITE")[0].at]
+
+
+async def waiting(rig: Rig, router: str, seed: int) -> list[float]:
+    """The share of one core, over a whole round of the watchdog's renewals and the router's checks."""
+    calls, seconds = 1001, 20
+
+    async def all_there() -> bool:
+        return f"\n{calls + 1} active channels" in "\n" + await rig.console.command("core show channels count")
+
+    async with phones(rig, router, talking_agents(rig, seed, 100_000, 100_000), calls, per_second=250):
+        await until(all_there, "every caller to be waiting", 60)
+        await asyncio.sleep(2)
+        before = rig.cpu_seconds()
+        await asyncio.sleep(seconds)
+        used = rig.cpu_seconds() - before
+        if not await all_there():
+            raise RuntimeError(f"{router} lost some of its waiting callers")
+    return [used / seconds]

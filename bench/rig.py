@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator
@@ -41,6 +42,9 @@ wrapuptime = 0
 timeout = {ring}
 """
 
+SILENCE = "[general]\n"
+"""No music class, so that no media flows."""
+
 PHONE = """
 [{name}]
 type = endpoint
@@ -63,6 +67,29 @@ class Rig:
     console: Console
     file: Path
     http: Address
+    children: tuple[Child, ...]
+
+    async def until_free(self) -> None:
+        async def all_free() -> bool:
+            for child in self.children:
+                child.check_alive()
+            try:
+                team = await asyncio.to_thread(control.ask, self.file, "get_group", group="team")
+                return bool(
+                    team["free"] == team["agents"]
+                    and not await asyncio.to_thread(control.ask, self.file, "recheck", pbx="main")
+                )
+            except Problem:
+                return False
+
+        await until(all_free, "the router to be ready, with every agent free", 180)
+
+    def cpu_seconds(self) -> float:
+        """Of Asterisk and the router together."""
+        stats = (Path(f"/proc/{child.process.pid}/stat").read_text() for child in self.children if child.process)
+        return sum(int(ticks) for stat in stats for ticks in stat.rpartition(")")[2].split()[11:13]) / os.sysconf(
+            "SC_CLK_TCK"
+        )
 
     async def clear(self) -> None:
         """Hang up whatever is left."""
@@ -98,6 +125,7 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
         files = asterisk_files("pbx", find("22"), layout) | render(load(file).pbx().wiring, {})
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
+        files["musiconhold.conf"] = SILENCE
         files["queues.conf"] = QUEUE.format(ring=ring) + "".join(f"member = PJSIP/{name}\n" for name in names)
         pbx = prepare("Asterisk", find("22"), folder / "pbx", files)
         router = Child("the router", [sys.executable, "-m", "callwheel", "serve"], folder / "router.log")
@@ -107,14 +135,6 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
             stack.push_async_callback(child.stop)
         await console.connect(pbx.check_alive)
         stack.callback(console.close)
-
-        async def all_free() -> bool:
-            router.check_alive()
-            try:
-                status = await asyncio.to_thread(control.ask, file, "status")
-            except Problem:
-                return False
-            return bool(status["ready"] and status["groups"][0]["free"] == agents)
-
-        await until(all_free, "the router to be ready", 180)
-        yield Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file, layout.http)
+        ready = Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file, layout.http, (pbx, router))
+        await ready.until_free()
+        yield ready

@@ -1,5 +1,6 @@
 """SIPp as the phones, and its trace as the stopwatch."""
 
+import re
 import shutil
 import signal
 from dataclasses import dataclass
@@ -26,11 +27,13 @@ class Sipp(Child):
         if not shutil.which("sipp"):
             raise Problem("SIPp is missing: run `make bench`, or install Debian's sip-tester")
         self._trace = folder / f"{scenario}.trace"
+        self._names = folder / f"{scenario}.names"
         self._trace.unlink(missing_ok=True)
         command = [
             *("sipp", "-sf", SCENARIOS / f"{scenario}.xml", "-nostdin", "-aa", "-timeout", "600"),
             *("-i", address.host, "-p", address.port, "-bind_local", "-ci", address.host, "-mi", address.host),
-            *("-trace_shortmsg", "-shortmessage_file", self._trace, *options),
+            *("-trace_shortmsg", "-shortmessage_file", self._trace, "-trace_logs", "-log_file", self._names, *options),
+            *("-buff_size", 8 << 20),
         ]
         super().__init__(f"SIPp as the {scenario}", list(map(str, command)), folder / f"{scenario}.log")
 
@@ -40,6 +43,11 @@ class Sipp(Child):
 
     async def quit(self) -> None:
         await self.stop(signal.SIGINT)
+
+    def first_rings(self) -> dict[str, float]:
+        """By the caller's name."""
+        names = dict(re.findall(r'(\S+) +"(\d+)"', self._names.read_text()))
+        return {names[ring.dialog]: ring.at for ring in reversed(self.requests("INVITE")) if ring.dialog in names}
 
     def requests(self, method: str) -> list[Message]:
         """Those sent or received, without retransmissions."""

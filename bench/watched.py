@@ -1,23 +1,27 @@
-"""`python -m bench.watched`: what wallboards and reports cost the calls, and how long history takes to answer."""
+"""What wallboards and reports cost the calls, and how long history takes to answer."""
 
 import asyncio
+import json
+import subprocess
+import sys
 import time
 from collections import defaultdict
-from contextlib import AsyncExitStack
+from collections.abc import Coroutine
 from itertools import cycle
-from statistics import median, quantiles
+from pathlib import Path
+from statistics import median
+from typing import Any
 
 import aiohttp
-import click
 
 from bench import paths
+from bench.history import call_centre
 from bench.rig import Rig, rig
+from bench.rows import ROUNDS, Row, p99, say, spread, under
 from callwheel import control
-from callwheel.show import table
 
 PAST = 1_000_000
 WALLBOARDS = 100
-ROUNDS = 3
 REPORTS = [
     *(f"reports/calls?since=31d&by={by}" for by in ("flow", "number", "group", "hour", "day")),
     "reports/agents?since=31d",
@@ -58,37 +62,71 @@ def session_of(ready: Rig) -> aiohttp.ClientSession:
     )
 
 
-async def main() -> None:
-    handoffs: dict[str, list[float]] = {"unwatched": [], "watched": []}
-    times: dict[str, list[float]] = defaultdict(list)
-    click.echo(f"Writing a month of {PAST:,} calls.", err=True)
+async def _hand_offs(
+    ready: Rig, session: aiohttp.ClientSession, turn: int, jobs: list[Coroutine[Any, Any, None]]
+) -> list[float]:
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await fetch(session, "board")
+        samples = await paths.hand_off(ready, "callwheel", turn, calls=250, talks=(30, 70))
+        if failures := [task.exception() for task in tasks if task.done()]:
+            raise RuntimeError(f"a wallboard or a report failed: {failures[0]!r}")
+    finally:
+        for task in tasks:
+            task.cancel()
+    return [1000 * one for one in samples]
+
+
+def _timed(ready: Rig, words: str) -> float:
+    began = time.perf_counter()
+    subprocess.run(
+        [Path(sys.executable).with_name("callwheel"), *words.split()], cwd=ready.folder, check=True, capture_output=True
+    )
+    return time.perf_counter() - began
+
+
+def _commands(ready: Rig) -> list[Row]:
+    calls = [control.ask(ready.file, "list_calls", until=f"{days}d", limit=1)["rows"][0] for days in range(1, 29, 3)]
+    asked = [1000 * _timed(ready, f"why {call[key]}") for call in calls for key in ("id", "uniqueid", "caller")]
+    (ready.folder / "day.yaml").write_text(json.dumps({"pbx": {"main": {}}} | call_centre(500)))
+    rates = " ".join(f"--calls-per-hour flow{number}={100_000 / 24 / 5:.3f}" for number in range(5))
+    day = [_timed(ready, f"simulate -c day.yaml {rates} --hours 24 --talk 7m --patience 2m") for _ in range(ROUNDS)]
+    return [
+        under("callwheel why, from the shell", asked, 200),
+        under("simulating 100,000 calls for 500 agents", day, 10, "s"),
+    ]
+
+
+async def measure() -> list[Row]:
+    say(f"Writing a month of {PAST:,} calls")
+    quiet, watched, times = list[list[float]](), list[list[float]](), defaultdict[str, list[float]](list)
     async with rig(1, past=PAST) as ready, session_of(ready) as session:
         for turn in range(ROUNDS):
-            for how, samples in handoffs.items():
-                async with AsyncExitStack() as stack:
-                    jobs = (
-                        [*map(wallboard, [session] * WALLBOARDS), report_for_ever(session, times)]
-                        if how == "watched"
-                        else []
-                    )
-                    tasks = [asyncio.create_task(job) for job in jobs]
-                    for task in tasks:
-                        stack.callback(task.cancel)
-                    await fetch(session, "board")
-                    samples += await paths.hand_off(ready, "callwheel", turn, calls=250, talks=(30, 70))
-                    if any(task.done() for task in tasks):
-                        raise RuntimeError(
-                            f"a wallboard or report failed: {[one.exception() for one in tasks if one.done()]}"
-                        )
-    rows = [(f"hand-off, {how}", median(seconds), quantiles(seconds, n=100)[-1]) for how, seconds in handoffs.items()]
-    rows += [(path, median(seconds), max(seconds)) for path, seconds in times.items()]
-    click.echo(
-        table(
-            ("WHAT", "MEDIAN", "P99 OR WORST"),
-            [(name, *(f"{1000 * one:.1f} ms" for one in pair)) for name, *pair in rows],
-        )
-    )
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+            quiet.append(await _hand_offs(ready, session, turn, []))
+            jobs = [*map(wallboard, [session] * WALLBOARDS), report_for_ever(session, times)]
+            watched.append(await _hand_offs(ready, session, turn, jobs))
+        commands = await asyncio.to_thread(_commands, ready)
+    middle, worst = ([[of(one) for one in rounds] for rounds in (quiet, watched)] for of in (median, p99))
+    return [
+        Row("hand-off", spread(middle[0])),
+        Row(
+            f"with {WALLBOARDS} wallboards and reports",
+            spread(middle[1]),
+            "",
+            "under 2 ms more",
+            median(middle[1]) < median(middle[0]) + 2,
+        ),
+        Row("hand-off, p99", spread(worst[0])),
+        Row(
+            f"with {WALLBOARDS} wallboards and reports",
+            spread(worst[1]),
+            "",
+            "at most double",
+            median(worst[1]) <= 2 * median(worst[0]),
+        ),
+        *(
+            under(path.replace("since=31d", "").rstrip("?").replace("?&", " "), [1000 * one for one in took], 1000)
+            for path, took in times.items()
+        ),
+        *commands,
+    ]

@@ -102,9 +102,11 @@ class Assembly:
 
     async def say_last_words(self) -> None:
         """While the jobs still run."""
+        self.router.spread_news()
         await self._queue_log.flush()
 
     async def close(self) -> None:
+        self.router.spread_news()
         self._journal.flush()
         for worker in (self.file_worker, self._history_worker, self.trial_worker):
             worker.stop()

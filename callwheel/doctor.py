@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from callwheel import config, control, lounge, phone_menu
 from callwheel.config.pbx_site import PbxSite
 from callwheel.config.site import Site
 from callwheel.problem import Problem
+from engine.plan import Device
 
 RERUN = "run `callwheel asterisk-conf --out /etc/asterisk`"
 SOUND_TIME = 5.0
@@ -33,11 +34,11 @@ Faults = AsyncIterator[str]
 
 def examine(path: Path, language: str, pbx: str | None) -> None:
     """Each PBX, unless one is named."""
-    site, faults = config.load(path), 0
+    site, faults, lacking = config.load(path), 0, set[Device]()
     for name in [pbx] if pbx else site.pbxs:
         if len(site.pbxs) > 1:
             click.echo(f"PBX {name}")
-        faults += asyncio.run(Doctor(site, site.pbx(name), path, language).examine())
+        faults += asyncio.run(Doctor(site, site.pbx(name), path, language, lacking).examine())
     if faults:
         raise Problem(f"Not ready: {faults} to mend.")
     click.echo("Ready.")
@@ -46,7 +47,8 @@ def examine(path: Path, language: str, pbx: str | None) -> None:
 class Doctor:
     _link: Link
 
-    def __init__(self, site: Site, pbx: PbxSite, path: Path, language: str) -> None:
+    def __init__(self, site: Site, pbx: PbxSite, path: Path, language: str, lacking: set[Device]) -> None:
+        self._lacking = lacking
         if not re.fullmatch(r"[\w-]+", language):
             raise Problem(f"{language!r} is not a language, such as en or en_GB")
         self._site = site
@@ -158,20 +160,26 @@ class Doctor:
         """A phone that is merely switched off is no fault."""
         for name, target in self._pbx.targets.items():
             for device in target.devices:
-                if await query_state(self._link, device) == "INVALID":
+                if await self._is_nowhere(device, self._site.plan.agents[name].devices):
                     yield f"Asterisk has no {device}, which is {name}'s: mend their `number`, `dial`, `state` or `pbx`"
             for channel in target.dial.split("&"):
                 if fault := await self._undiallable(channel):
                     yield f"{name}'s {channel} cannot be dialled: {fault}"
         for name, target in self._pbx.desks.items():
             for device in target.devices:
-                if await query_state(self._link, device) == "INVALID":
+                if await self._is_nowhere(device, self._site.plan.desks[name]):
                     yield f"Asterisk has no {device}, which is the desk {name}: mend `desks`"
         for name, flow in self._site.flows.items():
             if flow.callback and (
                 fault := await self._undiallable(re.sub(r"\{\w+\}", "0", flow.callback.route), False)
             ):
                 yield f"the callback route of {name} cannot be dialled: {fault}"
+
+    async def _is_nowhere(self, device: str, watched: Iterable[Device]) -> bool:
+        """One that is watched on several PBXs need be on only one, which is known once the last has been asked."""
+        if await query_state(self._link, device) == "INVALID":
+            self._lacking.add(Device(self._pbx.wiring.pbx, device))
+        return self._lacking.issuperset(one for one in watched if one.name == device or one.pbx != self._pbx.wiring.pbx)
 
     async def _undiallable(self, channel: str, whole: bool = True) -> str | None:
         if (local := re.fullmatch(r"Local/([^@]+)@([^/]+).*", channel)) and whole:

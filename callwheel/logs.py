@@ -1,25 +1,53 @@
 """The log: readable on a terminal, JSON otherwise, and written by a thread of its own."""
 
 import logging
+import os
 import sys
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from logging.handlers import QueueHandler, QueueListener
-from queue import Full, Queue
+from contextlib import closing, contextmanager, suppress
+from threading import Event, Thread
 
 import structlog
 from aiohttp.http import HttpProcessingError
 from structlog.typing import Processor
 
 BACKLOG = 20_000
+LAST_LINES_TIME = 2.0
 
 
-class DroppingHandler(QueueHandler):
-    """A log that nobody reads loses lines; it never holds up a call."""
+class Sink:
+    """A log that nobody reads loses lines; it never holds up a call. It is both structlog's logger and a stream."""
 
-    def enqueue(self, record: logging.LogRecord) -> None:
-        with suppress(Full):
-            super().enqueue(record)
+    def __init__(self) -> None:
+        self._lines: deque[str] = deque(maxlen=BACKLOG)
+        self._wanted, self._closing = Event(), False
+        self._writer = Thread(target=self._run, daemon=True)
+        self._writer.start()
+
+    def write(self, text: str) -> None:
+        self._lines.append(text)
+        if not self._wanted.is_set():
+            self._wanted.set()
+
+    def info(self, line: str) -> None:
+        self.write(f"{line}\n")
+
+    warning = error = exception = info
+
+    def _run(self) -> None:
+        while self._lines or not self._closing:
+            self._wanted.wait()
+            self._wanted.clear()
+            text = "".join([self._lines.popleft() for _ in range(len(self._lines))]).encode(errors="replace")
+            with suppress(OSError):
+                while text:
+                    text = text[os.write(sys.stderr.fileno(), text) :]
+
+    def close(self) -> None:
+        self._closing = True
+        self._wanted.set()
+        self._writer.join(LAST_LINES_TIME)
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -35,27 +63,13 @@ def logging_to_stderr() -> Iterator[None]:
         else [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
     )
     stamps: list[Processor] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper(fmt="iso")]
-    structlog.configure(
-        processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-        cache_logger_on_first_use=True,
-    )
-    lines: Queue[logging.LogRecord] = Queue(BACKLOG)
-    handler = DroppingHandler(lines)
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *renderers],
-            foreign_pre_chain=stamps,
+    with closing(Sink()) as sink:
+        structlog.configure([*stamps, *renderers], logger_factory=lambda: sink, cache_logger_on_first_use=True)
+        libraries = logging.StreamHandler(sink)
+        bare = structlog.stdlib.ProcessorFormatter.remove_processors_meta
+        libraries.setFormatter(
+            structlog.stdlib.ProcessorFormatter(processors=[bare, *renderers], foreign_pre_chain=stamps)
         )
-    )
-    logging.basicConfig(level=logging.INFO, handlers=[handler])
-    for chatty in ("alembic", "panoramisk"):
-        logging.getLogger(chatty).setLevel(logging.WARNING)
-    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
-    writer = QueueListener(lines, logging.StreamHandler())
-    writer.start()
-    try:
+        logging.basicConfig(level=logging.WARNING, handlers=[libraries])
+        logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         yield
-    finally:
-        with suppress(Full):
-            writer.stop()

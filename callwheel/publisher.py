@@ -74,7 +74,7 @@ class Publisher:
         listed = {f"away/{group}/{agent}": "1" for agent in sorted(floor.away) for group in sorted(floor.away[agent])}
         there = site.pbxs[self._pbx]
         for desk, agent in sorted(floor.sitting.items()):
-            listed |= agent_entry(agent.plan, there.desks[desk])
+            listed |= agent_entry(agent.plan, self._router.target(self._pbx, agent.plan.id, desk) or there.desks[desk])
         for phone, desk in there.desk_of.items():
             if desk in floor.sitting:
                 listed[f"phone/{phone}"] = floor.sitting[desk].plan.id

@@ -29,6 +29,7 @@ EXITS = {
     Result.CALLBACK: "EXITWITHKEY",
 }
 """Any other end without a talk is EXITWITHTIMEOUT."""
+LOGGED = {Entered, CallRecord, OfferRecord, LoginRecord, SwitchRecord}
 TRANSFERS = {"blind": "BLINDTRANSFER", "attended": "ATTENDEDTRANSFER"}
 
 
@@ -73,7 +74,8 @@ def of_end(call: CallRecord, cancelled: list[OfferRecord]) -> Iterator[Entry]:
 
 
 def field(value: object) -> str:
-    return "".join(char for char in str(value) if char != "|" and char.isprintable())
+    text = str(value).replace("|", "")
+    return text if text.isprintable() else "".join(filter(str.isprintable, text))
 
 
 class QueueLog:
@@ -87,7 +89,7 @@ class QueueLog:
         self.trouble: str | None = None
 
     def note(self, news: Record | Entered) -> None:
-        for one in self._entries(news):
+        for one in self._entries(news) if type(news) in LOGGED else ():
             if self._router.site.queue_log:
                 self._unsent.get(one.pbx, next(iter(self._unsent.values()))).append(one)
                 self._wanted.set()
@@ -127,7 +129,7 @@ class QueueLog:
         while unsent and (session := self._exchange.session(pbx)):
             batch = [unsent.popleft() for _ in range(min(BATCH, len(unsent)))]
             try:
-                await asyncio.gather(*(session.link.ask("QueueLog", **self._headers(pbx, one)) for one in batch))
+                await session.link.ask_many("QueueLog", [self._headers(pbx, one) for one in batch])
             except Refused as refusal:
                 if self.trouble is None:
                     fix = "load app_queue.so, or set `queue_log: false`"

@@ -10,13 +10,16 @@ from callwheel.config.phones import through
 from callwheel.config.site import Site
 from engine.commands import Entered, Finish, Hold, Record, Ring
 from engine.core import Engine
-from engine.events import Event, Replanned, RequestsDropped, TimePassed
+from engine.events import Decided, Event, Replanned, RequestsDropped, TimePassed
 from engine.plan import NEVER
 from engine.presence import Presence
 from engine.restoring import Saved
 from engine.words import DeviceState
 
 REACHABLE = DeviceState.IDLE, DeviceState.BUSY
+ANSWERS = Ring, Hold, Finish
+NEWS_AFTER = 0.004
+"""Asterisk has the CPU to place a ring before the store, the log and the rest hear of it."""
 TIMER_GRAIN = 0.001
 """The event loop rounds its timers to this, and one that fired early would only have to be set again."""
 
@@ -29,6 +32,7 @@ class Router:
         self.engine = Engine(site.plan, self.now(), saved)
         self._presence = Presence(self.engine.floor)
         self._keep = keep
+        self._news: list[Record | Entered] = []
         self.listeners = [keep]
         self.seat: Callable[[Request, Hold], None] = lambda _request, _hold: None
         # What a reload deletes stays in these, for the calls that outlast it.
@@ -40,19 +44,27 @@ class Router:
 
     def tell(self, event: Event) -> None:
         self.check_links()
-        news: list[Record | Entered] = []
+        news, was_quiet, rang = self._news, not self._news, False
         for command in self.engine.handle(event, self.now()):
-            if not isinstance(command, Ring | Hold | Finish):
+            if not isinstance(command, ANSWERS):
                 news.append(command)
             elif request := self.requests.get(command.call):
                 self._answer(request, command)
+                rang |= type(command) is Ring
         for record in self._presence.restated():
             self._keep(record)
         news += self._presence.changes()
+        if isinstance(event, Decided) or (was_quiet and not rang):
+            self.spread_news()
+        elif was_quiet:
+            asyncio.get_running_loop().call_later(NEWS_AFTER, self.spread_news)
+        self._set_timer()
+
+    def spread_news(self) -> None:
+        news, self._news = self._news, []
         for listener in self.listeners:
             for item in news:
                 listener(item)
-        self._set_timer()
 
     def ask(self, request: Request) -> None:
         call = request.asked.claim.call

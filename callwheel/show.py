@@ -1,6 +1,7 @@
 """The router's answers, for a person to read in a terminal."""
 
 import re
+import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -34,19 +35,18 @@ def plain(value: object) -> str:
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Laid out by hand: rich takes seconds over thousands of rows."""
-    cells = [list(map(plain, row)) for row in rows]
+    cells = [
+        [cell if type(cell) is str and cell and cell.isprintable() else plain(cell) for cell in row] for row in rows
+    ]
     widths = [max(map(len, column)) for column in zip(heads, *cells, strict=True)]
-
-    def line(row: Sequence[str], coloured: bool) -> str:
-        padded = (
-            click.style(cell.ljust(width), fg=COLOURS[cell])
-            if coloured and head == "STATE" and cell in COLOURS
-            else cell.ljust(width)
-            for head, cell, width in zip(heads, row, widths, strict=True)
-        )
-        return "  ".join(padded).rstrip()
-
-    return "\n".join([click.style(line(heads, False), bold=True), *(line(row, True) for row in cells)])
+    layout = "  ".join(f"{{:{width}}}" for width in widths)
+    head = click.style(layout.format(*heads).rstrip(), bold=True)
+    if "STATE" in heads and sys.stdout.isatty():
+        at = heads.index("STATE")
+        for row in cells:
+            if row[at] in COLOURS:
+                row[at] = click.style(row[at].ljust(widths[at]), fg=COLOURS[row[at]])
+    return "\n".join([head, *(layout.format(*row).rstrip() for row in cells)])
 
 
 def clock(seconds: float) -> str:

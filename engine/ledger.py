@@ -141,7 +141,7 @@ class Ledger:
         if call.waited and not call.callback:
             pace = (now - call.arrived) / call.first_position
             flow.pace = pace if flow.pace is None else flow.pace + PACE_WEIGHT * (pace - flow.pace)
-        self._floor.out += offer.record(leg=leg), call.record
+        self._floor.out.append(offer.record(leg=leg))
         self._stick(offer)
 
     def end_offer(self, offer: Offer, outcome: Outcome, ending: str | None = None) -> None:

@@ -1,10 +1,10 @@
 """Why the engine decided as it did: a rule, and the facts that it was applied to."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 
-class Rule(Enum):
+class Rule(StrEnum):
     # Which group.
     CASCADE = "{} is the first open group"
     FIRST_THIS_HOUR = "{} has had no call this hour"
@@ -66,4 +66,4 @@ def because(rule: Rule, *facts: object) -> Reason:
 
 
 def in_words(reason: Reason) -> str:
-    return "; ".join(rule.value.format(*facts) for rule, facts in reason)
+    return "; ".join([rule.format(*facts) for rule, facts in reason])

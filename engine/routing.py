@@ -205,6 +205,8 @@ class Routing:
         offers = [OfferId(call.id, call.rings + 1, agent.plan.id) for agent in agents]
         waiting.leave(self._floor, call)
         self._assign(call, stake)
+        if call.first_position:
+            self._floor.out.append(call.record)
         for offer in offers:
             self._ledger.begin_offer(call, offer, stake.plan.group, reason)
         seconds = max(agent.plan.ring or stake.group.plan.ring or call.flow.plan.ring for agent in agents)

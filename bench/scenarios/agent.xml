@@ -5,6 +5,7 @@
     <action>
       <ereg regexp=".*" search_in="hdr" header="From:" assign_to="caller"/>
       <ereg regexp=".*" search_in="hdr" header="To:" assign_to="agent"/>
+      <log message="[call_id] [$caller]"/>
       <assignstr assign_to="text" value="[field0]"/>
       <todouble assign_to="talk" variable="text"/>
     </action>

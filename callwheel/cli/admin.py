@@ -58,12 +58,14 @@ def asterisk_conf(out: Path, pbx: str | None) -> None:
     site = load(config_file()).pbx(pbx)
     owner = write_for_asterisk(out, render(site.wiring, site.directory))
     click.echo(
-        f"Wrote {EXTENSIONS} and {MANAGER} in {out.resolve()}, for {owner} to read.\n\n"
+        f"Wrote {EXTENSIONS} and {MANAGER}{f' of {pbx}' if pbx else ''} in {out.resolve()}, for {owner} to read.\n\n"
         f"At the end of manager.conf:     #include {MANAGER}\n"
         f"At the end of extensions.conf:  #include {EXTENSIONS}\n"
         "Where calls come in:            exten => _[+0-9].,1,Gosub(callwheel,s,1(${FILTER(0-9+,${EXTEN})}))\n"
-        "For the agents' feature codes:  include => callwheel-agents\n\n"
-        "Then: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'\n"
+        "For the agents' feature codes:  include => callwheel-agents\n"
+        + "On trunks from the other PBXs:  context = callwheel-trunk\n"
+        * bool(site.trunks)
+        + "\nThen: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'\n"
         "On FreePBX, use manager_custom.conf and extensions_custom.conf instead: see docs/freepbx.md."
     )
 
@@ -122,6 +124,7 @@ def reload(dry_run: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show agents, groups, waiting callers and the PBX link."""
+    gc.disable()  # A large site's answer has no garbage, and is searched for it many times.
     data = control.ask(config_file(), "status")
     click.echo(json.dumps(data) if as_json else show.status(data))
 

@@ -24,6 +24,7 @@ SYNTAX_HINTS = (
     (r"^ *\t", "YAML does not allow tabs here: use spaces"),
     ("\u00a0", "this line has a non-breaking space: type it again"),
     (r"[\[{].*\$\{", 'inside { } or [ ], put a variable in quotes: "${NAME}"'),
+    (r"[\[{].*/\{number", "inside { } or [ ], put a value that has {number} in quotes"),
     (r"[:\[,-]\s*\*", 'put a value that starts with * in quotes: "*61"'),
     (r"^[^{]*: .*: ", "put a value that has a colon in quotes, and each key on a line of its own"),
 )

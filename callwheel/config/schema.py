@@ -73,7 +73,7 @@ class Pbx(Section):
     secret: Annotated[str, read_by(values.secret), Field(repr=False)]
     dial: Annotated[str, read_by(values.template(values.dial))] = "PJSIP/{number}"
     state: Annotated[str, read_by(values.template(values.devices))] = ""
-    trunks: dict[Id, Annotated[str, read_by(values.template(values.dial))]] = {}
+    trunks: dict[Id, Annotated[str, read_by(values.trunk)]] = {}
     tls: bool = False
     tls_ca: Annotated[Path | None, read_by(values.path)] = None
     addresses: Listed[Annotated[str, read_by(values.ip)]] = []

@@ -27,6 +27,12 @@ def _pbxs(data: Raw) -> Iterator[Mistake]:
     for name, home in homes.items():
         if home not in pbxs:
             yield Mistake(("agents", name, "pbx"), f"there is no {home} under pbx; {suggest(home, pbxs)}")
+    routers = items(data.get("routers"))
+    yield from (
+        Mistake(("routers", at), "this is listed twice: remove one")
+        for at, one in enumerate(routers)
+        if one in routers[:at]
+    )
     numbers: dict[tuple[str, str], str] = {}
     for name, agent in entries(data, "agents") if len(pbxs) > 1 else ():
         for home in [homes[name]] if name in homes else pbxs:

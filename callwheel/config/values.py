@@ -156,7 +156,7 @@ def path(text: str) -> Path:
 
 def store(text: str) -> Place:
     value = from_environment(text)
-    if "://" in value and not is_postgres(value):
+    if re.search(r"://|\w=|:.*@|^postgres(ql)?[:/]", value) and not is_postgres(value):  # It may hold a password.
         raise ValueError("this must be the path of a file, or postgresql://user:password@host/database")
     return Postgres(value) if is_postgres(value) else path(text)
 
@@ -273,6 +273,12 @@ def template(read: Callable[[str], object]) -> Callable[[str], str]:
         return text
 
     return check
+
+
+def trunk(text: str) -> str:
+    if re.fullmatch(r"\w+/\{number\}", text):
+        raise ValueError(f"this would ring a phone of the same PBX: name the trunk, as in {text}@south")
+    return template(dial)(text)
 
 
 def shown_to_mobiles(text: str) -> str:

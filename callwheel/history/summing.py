@@ -1,8 +1,7 @@
 """Keeps each past hour's figures ready, so that a month's report reads sums and not a million calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from math import inf
-from typing import Any
 
 from sqlalchemy import Connection, FromClause, Table, func, select
 
@@ -23,10 +22,9 @@ def _next_with_records(connection: Connection, since: float, hour: float) -> flo
     return inf if first is None else first - (first - hour) % HOUR
 
 
-def outdate(connection: Connection, written: Mapping[Table, Sequence[Mapping[str, Any]]]) -> None:
+def outdate(connection: Connection, earliest: float) -> None:
     """A long call, or a record that had to wait for the disk, belongs to an hour that may have been summed."""
-    earliest = min((row[name] for table, name in TIMES.items() for row in written.get(table, ())), default=inf)
-    if earliest < inf and earliest < (through := connection.scalar(select(summed.c.through)) or 0):
+    if earliest < (through := connection.exec_driver_sql("SELECT through FROM summed").scalar() or 0):
         connection.execute(summed.update().values(through=round(earliest - (earliest - through) % HOUR)))
 
 

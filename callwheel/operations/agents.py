@@ -1,5 +1,6 @@
 """Seeing and changing agents."""
 
+import asyncio
 from typing import Literal
 
 from ami_bridge.link import LinkError
@@ -15,6 +16,8 @@ from engine.commands import LoginRecord, MembershipRecord, SwitchRecord
 from engine.events import Decided, TimePassed, WrapupChanged
 from engine.words import Rest
 
+AT_A_TIME = 500
+"""Agents who are listed before calls get a turn."""
 LONGEST_REASON = 80
 LONGEST_EXTENSION = 3600
 
@@ -26,7 +29,12 @@ SPY_OPTIONS: dict[Mode, str] = {"listen": "", "whisper": "w", "barge": "B"}
 async def list_agents(parts: Assembly, scope: Scope, group: Text | None = None) -> list[shapes.Agent]:
     """The agents, each with their state."""
     names = scope.site.plan.groups[scope.group(group)].agents if group else scope.site.plan.agents
-    return [views.agent(parts.floor, scope.site, name) for name in names if scope.sees_agent(name)]
+    listed = []
+    for count, name in enumerate(filter(scope.sees_agent, names), 1):
+        listed.append(views.agent(parts.floor, scope.site, name))
+        if not count % AT_A_TIME:
+            await asyncio.sleep(0)
+    return listed
 
 
 @operation("GET /agents/{agent}", STAFF)

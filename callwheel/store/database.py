@@ -1,23 +1,20 @@
 """The store's database: one router's alone, migrated when opened. Everything here blocks."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, Executable, bindparam, case, select, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, case, select, text
 
-from callwheel.history import summing
 from callwheel.store.engines import StoreError, engine_of, reported
 from callwheel.store.formats import migrate
 from callwheel.store.locks import AdvisoryLock, FileLock
 from callwheel.store.place import Place
-from callwheel.store.rows import DELETIONS, TABLES, Contents, Storable, read_saved, row_of
+from callwheel.store.rows import Contents, Storable, read_saved
 from callwheel.store.tables import leader
+from callwheel.store.writing import write
 
 Value = TypeVar("Value")
 
@@ -26,16 +23,6 @@ END_STRAGGLERS = text(
     "AND mode <> 'AccessShareLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 )
 """An earlier leader may have frozen in mid-write, with its hold on the epoch."""
-
-
-@cache
-def _statement(kind: type, dialect: str) -> Executable:
-    table = TABLES[kind]
-    if kind in DELETIONS:
-        return table.delete().where(*(column == bindparam(column.name) for column in table.primary_key))
-    new = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
-    changes = {column.name: column for column in new.excluded if column.name not in table.primary_key.columns}
-    return new.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
 
 class Database:
@@ -86,13 +73,8 @@ class Database:
 
     def write(self, records: Iterable[Storable]) -> None:
         """All or nothing. No two records may be for the same row."""
-        batches: defaultdict[type, list[dict[str, object]]] = defaultdict(list)
-        for record in records:
-            batches[type(record)].append(row_of(record))
         with self._transaction("written") as connection:
-            for kind, rows in batches.items():
-                connection.execute(_statement(kind, connection.dialect.name), rows)
-            summing.outdate(connection, {TABLES[kind]: rows for kind, rows in batches.items()})
+            write(connection, records)
 
     def change(self, how: Callable[..., Value], *arguments: object) -> Value:
         with self._transaction("changed") as connection:

@@ -28,7 +28,8 @@ def reported(place: Place, doing: str) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         why = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise StoreError(f"the store {place} cannot be {doing}: {why}") from None
+        hint = ": make Callwheel's user the database's owner" * why.startswith("permission denied")
+        raise StoreError(f"the store {place} cannot be {doing}: {why}{hint}") from None
 
 
 def engine_of(place: Place, reading: bool = False) -> Engine:
@@ -45,7 +46,7 @@ def _sqlite(path: Path, reading: bool) -> Engine:
     url = URL.create(
         "sqlite", database=path.absolute().as_uri(), query={"mode": "ro" if reading else "rw", "uri": "true"}
     )
-    engine = create_engine(url, connect_args={"timeout": LOCK_WAIT}, hide_parameters=True)
+    engine = create_engine(url, connect_args={"timeout": LOCK_WAIT, "cached_statements": 256}, hide_parameters=True)
     event.listen(engine, "connect", configure)
     # The driver would begin no transaction for a query or a migration's DDL, and a crash would leave half of it.
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
@@ -62,9 +63,8 @@ def _postgres(place: Postgres, reading: bool) -> Engine:
     try:
         options: dict[str, Any] = PATIENCE | psycopg.conninfo.conninfo_to_dict(place.url)
     except psycopg.Error:  # Its message would quote the password.
-        raise Problem(
-            f"{place} is not a PostgreSQL URL: in a password, write % as %25, @ as %40 and / as %2F"
-        ) from None
+        hint = "check its options; and in a password, write % as %25, @ as %40 and / as %2F"
+        raise Problem(f"{place} is not a PostgreSQL URL: {hint}") from None
 
     def connect() -> psycopg.Connection:
         connection = psycopg.connect(**options, client_encoding="utf8")

@@ -1,7 +1,8 @@
 """Records as rows, and back."""
 
 import time
-from dataclasses import fields, replace
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, Table, func, select, tuple_
@@ -139,7 +140,7 @@ Storable = (
     | EditionRecord
 )
 
-PER_CALL = CallRecord | OfferRecord | StickyRecord | StickyExpired | StateRecord | ContactRecord | NoteRecord
+PER_CALL = {CallRecord, OfferRecord, StickyRecord, StickyExpired, StateRecord, ContactRecord, NoteRecord}
 DELETIONS = StickyExpired, UserRemoved, TokenRevoked
 
 TABLES: dict[type, Table] = {
@@ -172,7 +173,8 @@ TABLES: dict[type, Table] = {
 KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} | {OfferRecord: 1}
 """How many of a record's first fields say which row it is."""
 
-ORIGIN = [field.name for field in fields(Origin)]
+ORIGIN = [field.name for field in fields(Origin) if field.name != "skills"]
+_origin_of = attrgetter(*ORIGIN)
 
 Key = tuple[object, ...]
 
@@ -183,18 +185,27 @@ def key_of(record: Storable) -> Key:
     return TABLES[kind].name, record[: KEY_LENGTHS[kind]]
 
 
-def row_of(record: Storable) -> dict[str, Any]:
-    row = record._asdict()
+def columns_of(kind: type[Any]) -> list[str]:
+    """In the order of `row_of`."""
+    if kind is CallRecord:
+        return ["id", *CallRecord._fields[2:], *ORIGIN, "skills"]
+    return [*OfferId._fields, *OfferRecord._fields[1:-1], "basis"] if kind is OfferRecord else list(kind._fields)
+
+
+def row_of(record: Storable) -> tuple[object, ...]:
     if isinstance(record, CallRecord):
-        del row["origin"]
-        row |= {name: getattr(record.origin, name) for name in ORIGIN}
-        row |= {"reason": in_words(record.reason), "skills": write_skills(record.origin.skills)}
-    elif isinstance(record, OfferRecord):
-        del row["leg"]
-        row |= row.pop("id")._asdict() | {"reason": in_words(record.reason), "basis": write_basis(record.reason)}
-    elif isinstance(record, NoteRecord):
-        row["reason"] = in_words(record.reason)
-    return row
+        origin = record.origin
+        return record.id, *record[2:-1], in_words(record.reason), *_origin_of(origin), write_skills(origin.skills)
+    if isinstance(record, OfferRecord):
+        return (
+            *record.id,
+            record.group,
+            record.offered_at,
+            in_words(record.reason),
+            *record[4:-1],
+            write_basis(record.reason),
+        )
+    return (*record[:-1], in_words(record.reason)) if isinstance(record, NoteRecord) else record
 
 
 def read_saved(connection: Connection) -> Contents:
@@ -237,12 +248,12 @@ def read_saved(connection: Connection) -> Contents:
         pins,
         {row["agent"] for row in switches},
         *accounts,
-        dict(connection.execute(latest).tuples().all()),
+        {row.name: row.text for row in connection.execute(latest)},
     )
 
 
 def _open_call(row: RowMapping) -> CallRecord:
-    origin = replace(Origin(**{name: row[name] for name in ORIGIN}), skills=read_skills(row["skills"]))
+    origin = Origin(**{name: row[name] for name in ORIGIN}, skills=read_skills(row["skills"]))
     return CallRecord(row["id"], origin, *(row[name] for name in CallRecord._fields[2:9]))
 
 

@@ -20,7 +20,7 @@ GATHER = 0.04
 """Seconds for which records are gathered into one transaction."""
 RETRY_AFTER = 1.0
 TURN_WAIT = 10.0
-BATCH = 1000
+BATCH = 2000
 MAX_UNWRITTEN = 150_000
 """Of the records that come with each call. The others are bounded by the file's size, and are never dropped."""
 
@@ -45,10 +45,13 @@ class Store:
     def keep(self, record: Storable | Entered) -> None:
         if isinstance(record, Entered):
             return
-        (self._history if isinstance(record, PER_CALL) else self._state)[key_of(record)] = record
-        if len(self._history) > MAX_UNWRITTEN:
-            self._history.popitem(last=False)
-            self._dropped += 1
+        if type(record) in PER_CALL:
+            self._history[key_of(record)] = record
+            if len(self._history) > MAX_UNWRITTEN:
+                self._history.popitem(last=False)
+                self._dropped += 1
+        else:
+            self._state[key_of(record)] = record
         self._wanted.set()
 
     async def commit(self, *records: Storable) -> None:

@@ -1,6 +1,7 @@
 """One FastAGI connection: Asterisk's headers, and then our commands, one at a time."""
 
 import asyncio
+import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,12 +11,13 @@ MAX_HEADERS = 16384
 MAX_LINE = 2047
 """Older versions of Asterisk read whatever is beyond this as another command."""
 HEADER_TIME = 3.0
+FORBIDDEN = re.compile("[\r\n\0]")
 
 OnReply = Callable[[str], None]
 
 
 def command(verb: str, *arguments: str) -> bytes:
-    if any(character in argument for argument in arguments for character in "\r\n\0"):
+    if FORBIDDEN.search("".join(arguments)):
         raise ValueError("an AGI argument cannot hold a line break or a NUL")
     quoted = ['"' + argument.replace("\\", "\\\\").replace('"', '\\"') + '"' for argument in arguments]
     line = (" ".join([verb, *quoted]) + "\n").encode()
@@ -27,7 +29,7 @@ def command(verb: str, *arguments: str) -> bytes:
 def read_headers(block: bytes) -> dict[str, str]:
     """A caller's name comes as the network sent it, so it may be in any encoding, or cut short."""
     lines = block.decode(errors="replace").split("\n")
-    return {name: value for name, _, value in (line.partition(": ") for line in lines)}
+    return dict([line.partition(": ")[::2] for line in lines])
 
 
 class Door(Protocol):

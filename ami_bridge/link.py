@@ -5,7 +5,6 @@ futures may never resolve. Here every action has a deadline, and a link that has
 """
 
 import asyncio
-import re
 import ssl
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +29,6 @@ MAX_MESSAGE = 1 << 20
 
 Message = Mapping[str, Any]
 """In a reply, header names are matched in any case, and one that is repeated has a list of values."""
-HEADER = re.compile(r"([^:\r\n]+): ?([^\r]*)")
 
 
 class LinkError(Exception):
@@ -186,7 +184,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
                     super().data_received(f"{text}\r\n\r\n".encode())
                 elif text.startswith("Event: "):
                     # A dozen come with each call, and panoramisk's messages were a sixth of a call's whole cost.
-                    self.handle_message(dict(HEADER.findall(text)))
+                    self.handle_message(dict([line.partition(": ")[::2] for line in text.split("\r\n")]))
 
     def handle_message(self, message: Message) -> None:
         if self.ended.done():

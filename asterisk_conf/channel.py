@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import blake2b
 from math import isfinite
+from typing import NamedTuple
 
 from engine.claims import Claim, Origin, Ticket
 from engine.plan import Skills
@@ -54,6 +55,7 @@ MISSES = {
 }
 """What Dial's statuses say of a ring that the agent's side did not take."""
 
+UNKNOWN = "unknown", "<unknown>"
 RESTRICTED = 0x20
 """The bit of a caller id's presentation that says "withheld"."""
 
@@ -128,8 +130,7 @@ class Target:
         return Step.CONTACTS if self.endpoint else Step.RING
 
 
-@dataclass(frozen=True, slots=True)
-class Party:
+class Party(NamedTuple):
     """What Asterisk itself says of a caller's channel."""
 
     uniqueid: str
@@ -138,9 +139,9 @@ class Party:
     name: str
 
     @classmethod
-    def of(cls, uniqueid: str, linkedid: str, *caller_id: str) -> "Party":
+    def of(cls, uniqueid: str, linkedid: str, number: str, name: str) -> "Party":
         """AGI and AMI each have a word for a number or name that is not there."""
-        return cls(uniqueid, linkedid, *("" if part in ("unknown", "<unknown>") else part for part in caller_id))
+        return cls(uniqueid, linkedid, "" if number in UNKNOWN else number, "" if name in UNKNOWN else name)
 
 
 def write_ticket(ticket: Ticket) -> str:
@@ -211,8 +212,8 @@ class ClaimReader:
             party.name,
             party.uniqueid,
             party.linkedid,
-            int(priority) if re.fullmatch(r"-?[0-9]{1,9}", priority) else None,
-            read_skills(skills),
+            int(priority) if priority and re.fullmatch(r"-?[0-9]{1,9}", priority) else None,
+            read_skills(skills) if skills else (),
             self.label(number),
         )
         name = blake2b(f"{self.pbx}~{call}".encode(), digest_size=8).hexdigest()

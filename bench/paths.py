@@ -67,7 +67,8 @@ async def _first_rings(rig: Rig, router: str, agent: Sipp, calls: int, per_secon
     """A call is known at the agent's phone by its caller's name."""
     async with phones(rig, router, agent, calls, per_second) as caller:
         with suppress(NotSeen):
-            await until(lambda: caller.finished, "every caller to be served", 30 + calls / per_second)
+            await asyncio.sleep(calls / per_second + 0.5)  # Reading the trace would take a share of the CPU.
+            await until(lambda: len(agent.first_rings()) == calls, "every call to ring", 15)
     rung_at = agent.first_rings()
     if len(rung_at) < 0.99 * calls:
         say(f"  {router} rang for only {len(rung_at):,} of {calls:,} calls")
@@ -79,8 +80,9 @@ async def arrival(rig: Rig, router: str, seed: int) -> list[float]:
     return await _first_rings(rig, router, talking_agents(rig, seed, 20, 40), calls=60, per_second=12)
 
 
-async def rush(rig: Rig, router: str, seed: int) -> list[float]:
-    return await _first_rings(rig, router, talking_agents(rig, seed, 20, 40), calls=1500, per_second=500)
+async def rush(rig: Rig, router: str, _seed: int) -> list[float]:
+    """The phones only ring: answering and bridging so many would take Asterisk three cores, with either router."""
+    return await _first_rings(rig, router, Sipp("silent", rig.folder, rig.agents), calls=1500, per_second=500)
 
 
 async def burst(rig: Rig, router: str, seed: int) -> list[float]:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asterisk_conf.render import render
@@ -70,6 +70,11 @@ class Rig:
     children: tuple[Child, ...]
 
     async def until_free(self) -> None:
+        async def quiet() -> bool:
+            before = self.cpu_seconds()
+            await asyncio.sleep(0.5)
+            return self.cpu_seconds() - before < 0.05
+
         async def all_free() -> bool:
             for child in self.children:
                 child.check_alive()
@@ -83,6 +88,7 @@ class Rig:
                 return False
 
         await until(all_free, "the router to be ready, with every agent free", 180)
+        await until(quiet, "Asterisk to work off its queues", 180)
 
     def cpu_seconds(self) -> float:
         """Of Asterisk and the router together."""
@@ -105,6 +111,7 @@ class Rig:
 async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
     """With `past`, so many calls of a month are in its history, from 500 other agents."""
     layout = Layout.on_loopback()
+    layout = replace(layout, pbx=replace(layout.pbx, rtp=(10_000, 31_999)))
     host, names = layout.pbx.host, [str(10001 + index) for index in range(agents)]
     phones, callers = Address(host, layout.phones.sip), Address(host, layout.phones.ami)
     site: dict[str, dict[str, object]] = {

@@ -17,6 +17,7 @@ from engine.events import CallerLeft, OfferEnded, Surveyed
 from engine.plan import NEVER
 from engine.words import DeviceState, Outcome, Result
 
+IN_THE_DIRECTORY = LoginRecord, MembershipRecord, OverrideRecord
 LOOK_EVERY = 0.5
 LOST_AFTER = 5.0
 """A PBX that is away for so long no longer holds agents who are free for the others."""
@@ -89,7 +90,7 @@ class Exchange:
         if isinstance(news, SwitchRecord):
             for session in filter(None, map(self.session, self.pbxs)):
                 session.mirror.show(news.agent)
-        elif isinstance(news, LoginRecord | MembershipRecord | OverrideRecord):
+        elif isinstance(news, IN_THE_DIRECTORY):
             for pbx in self.pbxs.values():
                 pbx.publisher.outdate()
 

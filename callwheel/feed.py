@@ -26,6 +26,7 @@ from engine.words import Outcome
 
 KEPT = 10_000
 
+OF_AGENTS = StateRecord, SwitchRecord, MembershipRecord, LoginRecord
 AGENTS_KINDS = {
     StateRecord: Kind.STATE,
     SwitchRecord: Kind.SWITCHED,
@@ -102,7 +103,7 @@ class Feed:
         elif isinstance(news, Entered):
             self._entered[news.call.id] = news.call
             self._add(Kind.ENTERED, None, news.call, news.call)
-        elif isinstance(news, StateRecord | SwitchRecord | MembershipRecord | LoginRecord):
+        elif isinstance(news, OF_AGENTS):
             self._add(AGENTS_KINDS[type(news)], news.agent, news, None)
 
     def _add(

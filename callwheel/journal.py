@@ -19,6 +19,7 @@ from engine.reasons import in_words
 
 log = structlog.get_logger()
 
+CHANGES = LoginRecord, MembershipRecord, OverrideRecord
 SUMMARISE_AFTER = 0.02
 """A call often ends just as its agent is handed the next one, which goes first."""
 
@@ -33,7 +34,7 @@ class CallJournal:
             self._offers[record.id.call].append(record)
         elif isinstance(record, SwitchRecord):
             log.info("agent switched", agent=record.agent, to="ON" if record.is_on else "OFF", reason=record.reason)
-        elif isinstance(record, LoginRecord | MembershipRecord | OverrideRecord):
+        elif isinstance(record, CHANGES):
             log.info(type(record).__name__.removesuffix("Record").lower(), **record._asdict())
         elif isinstance(record, CallRecord) and record.result:
             if not self._ended:

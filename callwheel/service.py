@@ -39,6 +39,8 @@ log = structlog.get_logger()
 
 STOPPED = "it was told to stop"
 STOP_TIME = 20.0
+GARBAGE_AFTER = 10_000
+"""New objects. At Python's own 700, each call's would be searched several times before it was over."""
 
 
 class Service:
@@ -146,6 +148,7 @@ class Service:
     async def _serving(self, site: Site, public: web.Application, perform: Perform) -> AsyncIterator[None]:
         """The sockets outlast it, so that nobody is refused as a standby becomes the leader."""
         gc.freeze()  # What was imported and loaded need not be searched for garbage while calls wait.
+        gc.set_threshold(GARBAGE_AFTER)
         gc.enable()
         self._perform = perform
         async with AsyncExitStack() as stack:

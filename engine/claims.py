@@ -15,7 +15,7 @@ class OfferId(NamedTuple):
     agent: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Origin:
     """Where a call came from. With what the dialplan asks for it, and what only history wants."""
 

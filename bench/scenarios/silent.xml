@@ -2,7 +2,11 @@
 <!-- Rings until it is cancelled. -->
 <scenario name="silent">
   <recv request="INVITE">
-    <action><ereg regexp=".*" search_in="hdr" header="CSeq:" assign_to="sequence"/></action>
+    <action>
+      <ereg regexp=".*" search_in="hdr" header="From:" assign_to="caller"/>
+      <log message="[call_id] [$caller]"/>
+      <ereg regexp=".*" search_in="hdr" header="CSeq:" assign_to="sequence"/>
+    </action>
   </recv>
   <send><![CDATA[
     SIP/2.0 180 Ringing

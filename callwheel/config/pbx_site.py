@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -99,6 +100,7 @@ def common_directory(file: schema.File, plan: Plan, hooks: Mapping[str, Hooks]) 
     return listed
 
 
+@lru_cache(maxsize=256)
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback

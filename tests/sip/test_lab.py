@@ -70,7 +70,7 @@ def test_mistakes_are_told_by_the_lines_of_the_admins_file(own):
 
 def test_every_key_of_the_file_is_either_known_to_be_harmless_or_replaced():
     assert set(schema.File.model_fields) == rehearsal.KEPT | rehearsal.REPLACED | set(rehearsal.KEPT_OF)
-    assert set(schema.Agent.model_fields) - rehearsal.KEPT_OF["agents"] == {"dial", "state", "confirm"}
+    assert set(schema.Agent.model_fields) - rehearsal.KEPT_OF["agents"] == {"dial", "state", "confirm", "pbx"}
     assert set(schema.Group.model_fields) == rehearsal.KEPT_OF["groups"]
     assert set(schema.Flow.model_fields) - rehearsal.KEPT_OF["flows"] == {"on_connect", "mobile_caller_id"}
 

@@ -29,7 +29,7 @@ async def test_agent_and_status_commands(start):
     status = json.loads((await run(site, "status", "--json")).stdout)
     assert [(one["id"], one["state"]) for one in status["agents"]] == [("a", "talking"), ("b", "off")]
     assert [one["caller"] for one in status["waiting"]] == ["+447700900002"]
-    assert "07700900002" in (await run(site, "status")).stdout
+    assert "+447700900002" in (await run(site, "status")).stdout
     unknown = await run(site, "agent", "on", "102")
     assert (unknown.returncode, unknown.stderr) == (1, "there is no agent with the id 102; did you mean b?\n")
     assert stat.S_IMODE(site.stage.file.with_name("callwheel.yaml.sock").stat().st_mode) == 0o660

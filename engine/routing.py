@@ -149,7 +149,10 @@ class Routing:
     def _why_group(self, call: Call, stake: Stake) -> Reason:
         if stake.plan.group == call.group:
             return because(Rule.OWN_GROUP, call.group)
-        return why_preferred(call.flow.plan, self._floor.counts(call.flow), stake.plan.group)
+        floor, flow = self._floor, call.flow
+        reason = why_preferred(flow.plan, floor.counts(flow), stake.plan.group)
+        closed = floor.closed_since and [one.plan.group for one in flow.stakes if not floor.may_take(one.group, call)]
+        return sum((because(Rule.CLOSED, group) for group in closed), ()) + reason if closed else reason
 
     def stake_with(self, call: Call, agent: Agent) -> Stake | None:
         stakes = (stake for stake in call.flow.stakes if stake.plan.group in agent.groups)

@@ -89,8 +89,7 @@ def common_directory(file: schema.File, plan: Plan, hooks: Mapping[str, Hooks]) 
     for name, flow in file.flows.items():
         fallback = directory.Fallback(tuple(flow.fallback.agents), flow.fallback.limit)
         listed |= directory.flow_entries(plan.flows[name], fallback, hooks[name], plan.groups)
-        otherwise = dict.fromkeys(schema.ENDS, flow.then["otherwise"]) if "otherwise" in flow.then else {}
-        for when, destination in (otherwise | flow.then).items():
+        for when, destination in flow.destinations.items():
             [(kind, where)] = destination.model_dump(exclude_none=True).items()
             listed[f"then/{name}/{when}"] = f"{kind}|{where.replace(' ', '')}"
     # Single numbers last, since a range's ragged end is listed as single numbers too.

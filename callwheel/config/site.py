@@ -56,6 +56,16 @@ class Site:
     schedule_digits: Mapping[str | None, str]
 
     @property
+    def onward(self) -> dict[tuple[str | None, str], str]:
+        """By flow and result, the flow to which a call that nobody answered goes next."""
+        return {
+            (name, when): to.flow
+            for name, flow in self.flows.items()
+            for when, to in flow.destinations.items()
+            if to.flow and when not in ("answered", "key")
+        }
+
+    @property
     def fixed(self) -> dict[str, object]:
         """What cannot change without a restart."""
         return {
@@ -90,7 +100,7 @@ def build(file: schema.File, path: Path, digest: str, content: bytes) -> Site:
         plan=plan,
         digest=digest,
         content=content,
-        editions=_editions(plan),
+        editions=editions_of(plan),
         country=country,
         store=(folder / file.store).resolve() if isinstance(file.store, Path) else file.store,
         retention=file.retention,
@@ -117,7 +127,7 @@ def build(file: schema.File, path: Path, digest: str, content: bytes) -> Site:
     )
 
 
-def _editions(plan: Plan) -> dict[str, str]:
+def editions_of(plan: Plan) -> dict[str, str]:
     def seat(group: GroupPlan, name: str) -> object:
         return name, plan.agents[name].number, group.member(name).tier, plan.agents[name].skills
 
@@ -126,7 +136,7 @@ def _editions(plan: Plan) -> dict[str, str]:
         for name, one in plan.groups.items()
     }
     flows: dict[str, list[object]] = {
-        f"flow {name}": [stake.group for stake in one.stakes] for name, one in plan.flows.items()
+        f"flow {name}": [one.distribution, *(stake.group for stake in one.stakes)] for name, one in plan.flows.items()
     }
     return {name: json.dumps(value) for name, value in (groups | flows).items()}
 

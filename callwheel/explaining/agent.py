@@ -15,10 +15,12 @@ from callwheel.history.figures import MISSED, RESTATED_WITHIN
 from callwheel.history.lens import Lens
 from callwheel.show import clock
 from callwheel.store.basis import read_basis
-from callwheel.store.tables import offers, states
+from callwheel.store.tables import calls, offers, states
+from engine.plan import Distribution
 from engine.words import Outcome
 
 MOST_LISTED = 300
+OUT_OF_TURN = "the ring went out of turn: to a sticky agent, as a retry, by hand or by the plain hunt"
 
 
 def _spells(
@@ -48,19 +50,47 @@ def _rings(connection: Connection, lens: Lens) -> Iterator[tuple[list[Any], set[
         offer.outcome,
         offer.basis,
         offer.reason,
+        calls.c.flow,
     )
     chosen = (
         offer.offered_at >= lens.since,
         offer.offered_at < lens.until,
         offer.outcome.is_distinct_from(Outcome.WITHDRAWN),
     )
-    query = select(*columns).where(*chosen).order_by(offer.offered_at, offer.call).execution_options(yield_per=5000)
+    query = select(*columns).outerjoin(calls, calls.c.id == offer.call).where(*chosen)
+    query = query.order_by(offer.offered_at, offer.call).execution_options(yield_per=5000)
     rung: dict[str, set[str]] = {}
     for (call, _), rows in groupby(connection.execute(query), key=lambda row: row[:2]):
         ring, before = list(rows), rung.pop(call, set())
         yield ring, before
         if ring[0].outcome in MISSED:
             rung[call] = before | {one.agent for one in ring}
+
+
+def _why_another(
+    editions: Editions, ring: Any, agent: str, standing: Standing | None, rung: set[str]
+) -> tuple[bool, str] | None:
+    """Whether the agent was passed over, and why the ring was not theirs. None if it was not of their flows."""
+    at, basis = ring.offered_at, read_basis(ring.basis)
+    split = editions.split(ring.flow, at)
+    theirs = (group for group in (ring.group, *split.groups) if agent in editions.roster(group, at).seats)
+    if (group := next(theirs, None)) is None:
+        return None
+    roster = editions.roster(group, at)
+    if not basis.in_turn:
+        return False, OUT_OF_TURN
+    if group == ring.group:
+        ahead = came_first(roster, basis, agent, ring.agent)
+        lower = ring.agent in roster.seats and roster.seats[ring.agent].tier < roster.seats[agent].tier
+        otherwise = "a lower tier had a free agent" if lower else f"another agent came first by {roster.strategy}"
+    elif split.distribution != Distribution.CASCADE:
+        ahead, otherwise = False, f"the {split.distribution} split of {ring.flow} gave the call to another group"
+    elif ahead := ring.group not in split.groups[: split.groups.index(group)]:
+        otherwise = f"{group} was closed, their tier had not joined, or the call belonged to a later group"
+    else:
+        otherwise = f"a group that comes before {group} in the cascade of {ring.flow} had a free agent"
+    why = ahead and hindrance(roster, basis, group, agent, standing, rung)
+    return bool(why), why or otherwise
 
 
 def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
@@ -73,17 +103,11 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
     own: list[Any] = []
     passed, others = Counter[str](), Counter[str]()
     for ring, rung in _rings(connection, lens):
-        first = ring[0]
+        before = bisect_right(times, ring[0].offered_at)
         if theirs := [one for one in ring if one.agent == agent]:
             own += theirs
-        elif agent in (roster := editions.roster(first.group, first.offered_at)).seats:
-            basis, before = read_basis(first.basis), bisect_right(times, first.offered_at)
-            standing = changes[before - 1][1] if before else None
-            ahead = came_first(roster, basis, agent, first.agent)
-            if ahead and (why := hindrance(roster, basis, first.group, agent, standing, rung)):
-                passed[why] += 1
-            else:
-                others[f"another agent came first by {roster.strategy}" if basis.in_turn else OUT_OF_TURN] += 1
+        elif verdict := _why_another(editions, ring[0], agent, changes[before - 1][1] if before else None, rung):
+            (passed if verdict[0] else others)[verdict[1]] += 1
     spells = list(_spells(changes, lens.since, until))
     seconds = defaultdict[str, float](float)
     for start, end, standing in spells:
@@ -92,7 +116,7 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
     outcomes = Counter(one.outcome for one in own)
     answered, missed = outcomes[Outcome.TALKED], sum(outcomes[word] for word in MISSED)
     summary = [
-        f"Of {_times(len(own) + passed.total() + others.total(), 'ring')} in their groups, {agent} had {len(own):,}: "
+        f"Of {_times(len(own) + passed.total() + others.total(), 'ring')} in their flows, {agent} had {len(own):,}: "
         f"{answered:,} answered, {missed:,} missed, {len(own) - answered - missed:,} cancelled or not over.",
         *(
             f"Passed over {_times(count)} as {why}"
@@ -124,9 +148,6 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
             for start, end, standing in spells[-3 * MOST_LISTED :]
         ],
     }
-
-
-OUT_OF_TURN = "the ring went out of turn: to a sticky agent, as a retry, by hand or by the plain hunt"
 
 
 def _times(count: int, noun: str = "time") -> str:

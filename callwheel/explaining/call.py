@@ -1,25 +1,28 @@
 """One call's story."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from itertools import groupby
+from math import inf
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
 from callwheel import shapes
 from callwheel.explaining.editions import Editions
-from callwheel.explaining.passing import UNKNOWN, Standing, came_first, hindrance, order_from_mark
+from callwheel.explaining.passing import FREE, ORDERED, Standing, came_first, hindrance, order_from_mark
 from callwheel.history.figures import RESTATED_WITHIN
 from callwheel.history.lens import Lens
 from callwheel.problem import Missing
 from callwheel.show import clock
-from callwheel.store.basis import read_basis
+from callwheel.store.basis import Basis, read_basis
 from callwheel.store.tables import calls, notes, offers, states
-from engine.words import Outcome, Result
+from engine.words import AgentState, Outcome, Result
 
 MOST_NAMED = 8
 MOST_RINGS = 100
 MOST_EARLIER = 10
+NO_BASIS = read_basis("")
 
 ENDINGS = {
     Outcome.NO_ANSWER: "{} did not answer in {}.",
@@ -53,6 +56,12 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
 
 
+def _sameness(moment: tuple[float, int, list[Row[Any]]]) -> object:
+    """A call that asks again, as after a restart, goes on with the same wait."""
+    at, is_ring, rows = moment
+    return rows[0].reason if not is_ring and rows[0].is_wait else (at, is_ring)
+
+
 class Teller:
     def __init__(self, connection: Connection, lens: Lens, call: Row[Any]) -> None:
         self._connection = connection
@@ -60,6 +69,8 @@ class Teller:
         self._call = call
         self._editions = Editions(connection, call.arrived_at, call.ended_at or lens.now)
         self._standing: dict[str, Standing] = {}
+        self._just_rung: set[str] = set()
+        """For other calls, by the same event as the latest ring, and so perhaps after it."""
         self._known_until = call.arrived_at - RESTATED_WITHIN
 
     def _catch_up(self, at: float) -> None:
@@ -68,31 +79,37 @@ class Teller:
         latest = select(state.agent, func.max(state.at).label("at")).where(state.at > self._known_until, state.at <= at)
         last = latest.group_by(state.agent).subquery()
         query = select(states).join(last, (state.at == last.c.at) & (state.agent == last.c.agent))
-        self._standing |= {
-            row.agent: Standing(row.state, row.reason, row.away) for row in self._connection.execute(query)
-        }
+        rows = self._connection.execute(query).all()
+        self._standing |= {row.agent: Standing(row.state, row.reason, row.away) for row in rows}
+        self._just_rung = {row.agent for row in rows if row.at == at and row.state == AgentState.RINGING}
         self._known_until = max(at, self._known_until)
 
     def _sees(self, group: str | None) -> bool:
         return self._lens.groups is None or group in self._lens.groups
 
-    def _stood(self, groups: Iterable[str], at: float, only_if_none_free: bool) -> Iterator[str]:
-        for group in filter(self._sees, groups):
-            seats = self._editions.roster(group, at).seats
-            words = {name: one.in_words(group) if (one := self._standing.get(name)) else UNKNOWN for name in seats}
-            if "free" not in words.values():
+    def _stood(
+        self, at: float, every_group: bool, but: str | None = None, basis: Basis = NO_BASIS, rung: Container[str] = ()
+    ) -> Iterator[str]:
+        """The flow's groups that had nobody for the call."""
+        self._catch_up(at)
+        for group in self._editions.split(self._call.flow, at).groups:
+            if group == but or not self._sees(group):
+                continue
+            roster, standing = self._editions.roster(group, at), self._standing
+            words = {
+                name: hindrance(roster, basis, group, name, standing.get(name), rung) or FREE for name in roster.seats
+            }
+            if FREE not in words.values():
                 yield f"{group} had nobody free: {_grouped(words) or 'it has no agents'}."
-            elif not only_if_none_free:
+            elif every_group:
                 yield f"Those who were free in {group} could not take this call yet: {_grouped(words)}."
 
     def _ring(self, first: Row[Any], rung: set[str], together: list[str]) -> Step:
         at, group, basis = first.offered_at, first.group, read_basis(first.basis)
-        self._catch_up(at)
-        roster, more = self._editions.roster(group, at), list[str]()
-        if basis.in_turn:
-            others = (name for name in self._editions.groups_of(self._call.flow, at) if name != group)
-            more += self._stood(others, at, only_if_none_free=True)
-        ahead = [name for name in roster.seats if name not in together and came_first(roster, basis, name, first.agent)]
+        roster = self._editions.roster(group, at)
+        more = list(self._stood(at, False, group, basis, rung)) if basis.in_turn else []
+        left_out = {*together, *(() if roster.strategy in ORDERED else self._just_rung)}
+        ahead = [name for name in roster.seats if name not in left_out and came_first(roster, basis, name, first.agent)]
         ahead.sort(key=lambda name: order_from_mark(roster, basis, name))
         passed = {
             name: why
@@ -133,19 +150,16 @@ class Teller:
         noted = self._connection.execute(select(notes).where(notes.c.call == call.id)).all()
         moments = [(one.at, 0, [one]) for one in noted] + [(some[0].offered_at, 1, some) for some in rings.values()]
         moments.sort(key=lambda moment: moment[:2])
+        moments = [next(alike) for _, alike in groupby(moments, _sameness)]
         for index, (at, is_ring, rows) in enumerate(moments[:MOST_RINGS]):
             if is_ring:
                 steps.append(self._ring(rows[0], rung, [one.agent for one in rows]))
                 steps += [step for one in rows for step in self._endings(one)]
                 rung |= {one.agent for one in rows if one.outcome != Outcome.WITHDRAWN}
             elif rows[0].is_wait:
-                self._catch_up(at)
-                until = next(
-                    (later for later, ring, _ in moments[index + 1 :] if ring), call.ended_at or self._lens.now
-                )
-                stood = self._stood(
-                    self._editions.groups_of(call.flow, at), at, only_if_none_free="sticky" in rows[0].reason
-                )
+                ends = (later for later, ring, (row, *_) in moments[index + 1 :] if ring or row.is_wait)
+                until = next(ends, call.ended_at or self._lens.now)
+                stood = self._stood(at, every_group="sticky" not in rows[0].reason)
                 steps.append((at, "wrapup", f"It waited {clock(until - at)}, because {rows[0].reason}.", list(stood)))
             else:
                 steps.append((at, "busy", f"Then {rows[0].reason}.", []))
@@ -157,23 +171,24 @@ class Teller:
             steps.append((self._lens.now, "busy", "It has not ended yet.", []))
         elif not call.agent or len(moments) > MOST_RINGS:
             kind = "abandoned" if call.result == Result.ABANDONED else "other"
-            steps.append(
-                (
-                    call.ended_at,
-                    kind,
-                    f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {call.reason}.",
-                    [],
-                )
-            )
+            ended = f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {call.reason}."
+            for_want = call.result in (Result.FULL, Result.UNSTAFFED)
+            steps.append((call.ended_at, kind, ended, list(self._stood(call.ended_at, False)) if for_want else []))
         return sorted(steps, key=lambda step: step[0])
 
 
-def story(connection: Connection, lens: Lens, wanted: str, number: str | None) -> shapes.Story:
+class TooLong(Exception):
+    """The story has more rings than were allowed for."""
+
+
+def story(connection: Connection, lens: Lens, wanted: str, number: str | None, most_rings: float = inf) -> shapes.Story:
     """Of the call with this id; or else of the latest on this channel, or from this number."""
     call = calls.c
     for condition in [call.id == wanted, call.uniqueid == wanted, *[call.identity == number] * bool(number)]:
         query = select(calls).where(condition, *lens.conditions(call)).order_by(call.arrived_at.desc())
         if found := connection.execute(query.limit(1 + MOST_EARLIER)).all():
+            if found[0].rings >= most_rings:
+                raise TooLong
             return {
                 "call": found[0].id,
                 **shapes.shown_caller(found[0].identity, found[0].caller, found[0].caller_name),

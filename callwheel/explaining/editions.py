@@ -2,7 +2,6 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -22,6 +21,13 @@ class Roster(NamedTuple):
     seats: dict[str, Seat]
 
 
+class Split(NamedTuple):
+    """Of a flow's calls."""
+
+    distribution: str
+    groups: list[str]
+
+
 class Editions:
     def __init__(self, connection: Connection, since: float, until: float) -> None:
         self._connection = connection
@@ -34,7 +40,7 @@ class Editions:
             first = select(func.max(row.at)).where(row.name == name, row.at <= since).scalar_subquery()
             query = select(row.at, row.text).where(row.name == name, row.at >= func.coalesce(first, 0), row.at <= until)
             rows = self._connection.execute(query.order_by(row.at)).all()
-            read = _roster if name.startswith("group ") else list
+            read = _roster if name.startswith("group ") else _split
             self._known[name] = [one.at for one in rows], [read(json.loads(one.text)) for one in rows]
         times, values = self._known[name]
         return values[before - 1] if (before := bisect_right(times, at)) else None
@@ -42,8 +48,12 @@ class Editions:
     def roster(self, group: str | None, at: float) -> Roster:
         return self._at(f"group {group}", at) or Roster("", {})
 
-    def groups_of(self, flow: str | None, at: float) -> Iterable[str]:
-        return self._at(f"flow {flow}", at) or ()
+    def split(self, flow: str | None, at: float) -> Split:
+        return self._at(f"flow {flow}", at) or Split("", [])
+
+
+def _split(written: Any) -> Split:
+    return Split(written[0], written[1:])
 
 
 def _roster(written: Any) -> Roster:

@@ -19,6 +19,8 @@ WORDS = {
     AgentState.LOGGED_OUT: "logged out",
     AgentState.REMOVED: "not in the file",
 }
+ORDERED = ("equal", "in_order")
+FREE = WORDS[AgentState.FREE]
 UNKNOWN = "in no recorded state"
 
 
@@ -42,7 +44,7 @@ def came_first(roster: Roster, basis: Basis, agent: str, chosen: str) -> bool:
     """Whether they would have had the ring if they could have taken it. With no fixed order, anybody might have."""
     if agent == chosen or not basis.in_turn or not roster.seats.keys() >= {agent, chosen}:
         return False
-    if roster.strategy in ("equal", "in_order"):
+    if roster.strategy in ORDERED:
         return order_from_mark(roster, basis, agent) < order_from_mark(roster, basis, chosen)
     return roster.seats[agent].tier <= roster.seats[chosen].tier
 
@@ -57,4 +59,4 @@ def hindrance(
     if agent in rung:
         return "rung for this call already"
     words = standing.in_words(group) if standing else UNKNOWN
-    return None if words == WORDS[AgentState.FREE] else words
+    return None if words == FREE else words

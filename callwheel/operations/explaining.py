@@ -21,12 +21,18 @@ from engine.foresight import MOST_RINGS, foresee
 from engine.reasons import in_words
 
 LONGEST_ACCOUNT = 32 * 86400
+SHORT_STORY = 2500
+"""Rings times agents. A longer one would hold up calls, and goes to the worker."""
 
 
 @operation("GET /why/{call}", SUPERVISORS)
 async def why_call(books: Books, scope: Scope, call: Text) -> shapes.Story:
     """A call's story. Name it by its id, its Asterisk uniqueid, or its caller's number for their latest."""
-    return await books.look_up(stories.story, lens_of(books, scope), call, spell(scope.site.country, call))
+    question = stories.story, lens_of(books, scope), call, spell(scope.site.country, call)
+    try:
+        return await books.look_up(*question, SHORT_STORY / (1 + len(scope.site.plan.agents)))
+    except stories.TooLong:
+        return await books.ask_history(*question)
 
 
 @operation("GET /agents/{agent}/why", STAFF)
@@ -39,7 +45,11 @@ async def why_agent(
         raise Problem("an account covers at most 31 days: for longer, use `report --by agent`")
     if scope.who.role is Role.AGENT:
         lens = lens._replace(groups=None)
-    return await books.ask_history(accounts.account, lens, scope.agent(agent))
+    may_have_left = scope.who.role is Role.ADMIN and agent not in scope.site.plan.agents
+    account = await books.ask_history(accounts.account, lens, agent if may_have_left else scope.agent(agent))
+    if not account["spells"] and not account["offered"]:
+        scope.agent(agent)
+    return account
 
 
 @operation("GET /next/{number}", SUPERVISORS)

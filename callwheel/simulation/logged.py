@@ -1,6 +1,7 @@
 """Traffic from app_queue's queue_log, read as far as it is sound."""
 
 import fileinput
+import gzip
 import re
 import zlib
 from collections import Counter, defaultdict
@@ -11,9 +12,10 @@ from typing import NamedTuple
 
 from callwheel.config.site import Site
 from callwheel.problem import Problem
-from callwheel.simulation.traffic import MOST_CALLS, Seen, Shift, Traffic, from_records
+from callwheel.simulation.traffic import MOST_CALLS, Duty, Seen, Shift, Traffic, from_records
 from callwheel.spelling import spell
 from engine.claims import Origin
+from engine.words import Result
 
 LONGEST_LINE = 4096
 LONGEST_CALL = 86400
@@ -23,9 +25,10 @@ ENDS = {
     *("COMPLETEAGENT", "COMPLETECALLER", "TRANSFER", "BLINDTRANSFER", "ATTENDEDTRANSFER"),
     *("ABANDON", "EXITEMPTY", "EXITWITHKEY", "EXITWITHTIMEOUT", "WITHDRAW"),
 }
-SHIFTS = dict.fromkeys(("UNPAUSE", "UNPAUSEALL", "ADDMEMBER", "AGENTLOGIN"), True) | dict.fromkeys(
-    ("PAUSE", "PAUSEALL", "REMOVEMEMBER", "AGENTLOGOFF"), False
+SHIFTS = dict.fromkeys(("UNPAUSE", "UNPAUSEALL", "ADDMEMBER", "AGENTLOGIN"), Duty.ON) | dict.fromkeys(
+    ("PAUSE", "PAUSEALL", "REMOVEMEMBER", "AGENTLOGOFF"), Duty.OFF
 )
+LEFT = {"ABANDON": Result.ABANDONED, "EXITWITHKEY": Result.KEY}
 USED = {"ENTERQUEUE", "CONNECT", "RINGNOANSWER", *ENDS, *SHIFTS}
 IRRELEVANT = {"QUEUESTART", "CONFIGRELOAD", "RINGCANCELED", "PENALTY", "RINGINUSE", "AGENTDUMP", "SYSCOMPAT", "DID"}
 
@@ -55,7 +58,7 @@ def _read(path: Path, skipped: Counter[str]) -> Iterator[Line]:
                     skipped[
                         kind if kind in skipped or len(skipped) < MOST_KINDS else "lines of other unknown events"
                     ] += 1
-    except (EOFError, zlib.error):
+    except (EOFError, zlib.error, gzip.BadGzipFile):
         skipped[f"ends of files: {path.name} is cut short or damaged, and was read up to there"] += 1
     except OSError as error:
         raise Problem(f"{path} cannot be read: {error.strerror or error}") from None
@@ -79,7 +82,8 @@ def logged(paths: Sequence[Path], site: Site) -> Traffic:
     under_way: dict[tuple[str, str], list[Line]] = {}
     passes: list[list[Line]] = []
     orphans = set()
-    for line in _in_order(paths, skipped):
+    log = _in_order(paths, skipped)
+    for line in log:
         key = line.call, line.queue
         agent = agents.get(line.member or "|") or agents.get(re.sub(r"^\w+/|[@/].*", "", line.member) or "|")
         if line.event in SHIFTS:
@@ -108,10 +112,10 @@ def logged(paths: Sequence[Path], site: Site) -> Traffic:
         why = "".join(f"\nSkipped {count:,} {what}." for what, count in (+skipped).most_common(5))
         raise Problem(f"{source} has {len(seen):,} calls to simulate, of at most {MOST_CALLS:,}.{why}")
     firsts = {shift.agent: shift for shift in reversed(shifts)}
-    shifts += [Shift(0, agent, False) for agent, first in firsts.items() if first.on]
-    traffic = from_records(source, seen, rings, shifts)
+    shifts += [Shift(0, agent, Duty.OFF) for agent, first in firsts.items() if first.duty is Duty.ON]
+    traffic = from_records(source, (log[0].at, log[-1].at), seen, rings, shifts)
     traffic.skipped = +skipped
-    traffic.assumed.append(
+    traffic.assumed_of_agents.append(
         "An agent is OFF from a pause or removal in any queue until an unpause or addition, and otherwise ON."
     )
     return traffic
@@ -127,7 +131,7 @@ def _seen(lines: list[Line], flow: str, country: str | None, fraction: float) ->
     """The log has whole seconds, and calls do not come in step."""
     entered, first, last = lines[0], lines[1], lines[-1]
     origin = Origin(flow, spell(country, entered.data[1]) if len(entered.data) > 1 else None)
-    call = Seen(entered.at + fraction, origin, flow, first.at - entered.at, first.event == "ABANDON")
+    call = Seen(entered.at + fraction, origin, flow, first.at - entered.at, LEFT.get(first.event))
     if first.event != "CONNECT":
         return call
     pickup = min(call.wait, float(first.data[2])) if len(first.data) > 2 and first.data[2].isdecimal() else None

@@ -54,7 +54,7 @@ def _compared(path: Path, before: bytes, after: bytes, site: Site, yesterday: Le
     if old.plan == site.plan:
         return {"changes": changes, "yesterday": None, "why_not": "The routing stays as it is."}
     try:
-        traffic = read(site.store, recorded, yesterday)
+        traffic = read(site.store, recorded, yesterday, old.onward)
     except Problem as problem:
         return {
             "changes": changes,

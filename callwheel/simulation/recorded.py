@@ -8,16 +8,24 @@ from asterisk_conf.channel import read_skills
 from callwheel.history.figures import MISSED
 from callwheel.history.lens import Lens
 from callwheel.problem import Problem
-from callwheel.simulation.traffic import HOUR, MOST_CALLS, Seen, Shift, Traffic, from_records
+from callwheel.simulation.traffic import HOUR, LEAVING, MOST_CALLS, Duty, Onward, Seen, Shift, Traffic, from_records
 from callwheel.store.tables import calls, offers, states
 from engine.claims import Origin
 from engine.words import AgentState, Outcome, Result
+from engine.workload import AUTO_PAUSE
 
-AWAY = {AgentState.OFF, AgentState.LOGGED_OUT, AgentState.UNREACHABLE, AgentState.BUSY}
+DUTIES = {
+    AgentState.OFF: Duty.OFF,
+    AgentState.LOGGED_OUT: Duty.OFF,
+    AgentState.UNREACHABLE: Duty.OFF,
+    AgentState.BUSY: Duty.BUSY,
+}
 """States that the routing did not cause, and so would have been the same under any file."""
+COLUMNS = "arrived_at answered_at ended_at result uniqueid number flow identity priority skills named"
 
 
-def recorded(connection: Connection, lens: Lens) -> Traffic:
+def recorded(connection: Connection, lens: Lens, onward: Onward) -> Traffic:
+    """A call that `onward` sent from flow to flow is taken as one, since another file may answer it sooner."""
     call, offer = calls.c, offers.c
     source = f"the history from {lens.local(lens.since)[:16]} until {lens.local(lens.until)[:16]}".replace("T", " ")
     chosen = call.arrived_at >= lens.since, call.arrived_at < lens.until, call.result.is_not(None), ~call.callback
@@ -25,34 +33,29 @@ def recorded(connection: Connection, lens: Lens) -> Traffic:
     if not 0 < count <= MOST_CALLS:
         raise Problem(f"{source} has {count:,} calls: a simulation takes from 1 to {MOST_CALLS:,}")
     talk = calls.outerjoin(offers, (offer.call == call.id) & (offer.outcome == Outcome.TALKED))
-    columns = *(call[name] for name in COLUMNS), offer.answered_at - offer.offered_at
+    columns = *(call[name] for name in COLUMNS.split()), offer.answered_at - offer.offered_at
     query = select(*columns).select_from(talk).where(*chosen, call.flow.is_not(None)).order_by(call.arrived_at)
-    seen, channels = [], set()
+    seen, channels, sent_on = list[Seen](), set(), dict[tuple[str, str], int]()
     for at, answered, ended, result, channel, number, flow, *asks, pickup in connection.execute(query):
         identity, priority, skills, named = asks
         dialled = flow if channel and channel in channels else number  # It was sent on from another flow.
         channels.add(channel)
         origin = Origin(dialled, identity, priority=priority, skills=read_skills(skills) if skills else (), named=named)
         length = None if pickup is None else ended - answered
-        seen.append(Seen(at, origin, flow, (answered or ended) - at, result == Result.ABANDONED, length, pickup))
-    traffic = from_records(source, seen, _rings(connection, lens), _shifts(connection, seen[0].at, seen[-1].at))
-    traffic.assumed.append("Agents are OFF, away and on other calls when they were. One with no record is always ON.")
+        if (index := sent_on.pop((channel, flow), len(seen))) < len(seen):
+            at, origin, first, *_ = seen[index]
+        else:
+            first = flow
+        left = Result(result) if result in LEAVING else None
+        seen[index : index + 1] = [Seen(at, origin, first, (answered or ended) - at, left, length, pickup)]
+        if following := onward.get((flow, result)):
+            sent_on[channel, following] = index
+    shifts = _shifts(connection, seen[0].at, seen[-1].at)
+    traffic = from_records(source, (lens.since, min(lens.until, lens.now)), seen, _rings(connection, lens), shifts)
+    traffic.assumed_of_agents.append(
+        "Agents are OFF, away and on other calls when they were. One with no record is always ON."
+    )
     return traffic
-
-
-COLUMNS = (
-    "arrived_at",
-    "answered_at",
-    "ended_at",
-    "result",
-    "uniqueid",
-    "number",
-    "flow",
-    "identity",
-    "priority",
-    "skills",
-    "named",
-)
 
 
 def _rings(connection: Connection, lens: Lens) -> dict[str, Counter[str]]:
@@ -65,10 +68,13 @@ def _rings(connection: Connection, lens: Lens) -> dict[str, Counter[str]]:
 
 
 def _shifts(connection: Connection, first: float, last: float) -> list[Shift]:
-    state, shifts, away = states.c, [], set[str]()
-    query = select(state.at, state.agent, state.state).where(state.at >= first - 2 * HOUR, state.at < last + HOUR)
-    for at, agent, word in connection.execute(query.order_by(state.at)):
-        if (word in AWAY) != (agent in away):
-            away ^= {agent}
-            shifts.append(Shift(at, agent, agent not in away))
+    state, shifts, latest = states.c, [], dict[str, tuple[Duty, str]]()
+    query = select(state.at, state.agent, state.state, state.reason, state.away).order_by(state.at)
+    for at, agent, word, reason, away in connection.execute(
+        query.where(state.at.between(first - 2 * HOUR, last + HOUR))
+    ):
+        duty = Duty.ABSENT if reason == AUTO_PAUSE else DUTIES.get(word, Duty.ON)
+        if (duty, away) != latest.get(agent, (Duty.ON, "")):
+            latest[agent] = duty, away
+            shifts.append(Shift(at, agent, duty, frozenset(away.split())))
     return shifts

@@ -7,30 +7,40 @@ from itertools import count
 from random import Random
 from typing import Any
 
+from asterisk_conf.directory import MOST_HOPS
 from callwheel.simulation.jobs import Progress, unheeded
 from callwheel.simulation.tally import Tally
-from callwheel.simulation.traffic import Traffic, Visit
+from callwheel.simulation.traffic import Duty, Habit, Onward, Shift, Traffic, Visit
 from engine import events
 from engine.claims import Claim, OfferId
-from engine.commands import CallRecord, Hold, Ring, SwitchRecord
+from engine.commands import CallRecord, Hold, MembershipRecord, Ring, SwitchRecord
 from engine.core import Engine
-from engine.plan import NEVER, Plan
-from engine.words import Outcome
+from engine.plan import NEVER, Device, Plan
+from engine.words import DeviceState, Outcome
+from engine.workload import AUTO_PAUSE
 
 AFTERMATH = 12 * 3600
 """How long after the last arrival the run goes on, if some caller never gives up and nobody answers."""
+BACK_AFTER = 300
+"""From a pause for missed rings, where the file leaves that to the agent."""
 
 
 def with_phones_at_hand(plan: Plan) -> Plan:
     """Every phone can be reached, and every desk has its agent. Only the traffic's shifts take anybody away."""
-    agents = {name: replace(one, devices=(), unwatched=True, hotdesk=False) for name, one in plan.agents.items()}
+    agents = {
+        name: replace(one, devices=(Device("", name),), unwatched=True, hotdesk=False)
+        for name, one in plan.agents.items()
+    }
     return replace(plan, agents=agents, desks={})
 
 
 class Run:
-    def __init__(self, plan: Plan, traffic: Traffic, dice: Random, counted_from: float = 0) -> None:
+    def __init__(self, plan: Plan, onward: Onward, traffic: Traffic, dice: Random, counted_from: float = 0) -> None:
         self._plan = with_phones_at_hand(plan)
+        self._onward = onward
         self._traffic = traffic
+        self._shifts: dict[str, Shift] = {}
+        self._absent: set[str] = set()
         self._dice = dice
         self._engine = Engine(self._plan, traffic.start)
         self._now = traffic.start
@@ -41,8 +51,8 @@ class Run:
         self.tally = Tally(self._plan, traffic, counted_from)
 
     def play(self, visits: list[Visit], progress: Progress = unheeded) -> Tally:
-        for at, agent, on in self._traffic.shifts:
-            self._at(max(at, self._now), self._tell, events.Decided(SwitchRecord(agent, on)))
+        for shift in self._traffic.shifts:
+            self._at(max(shift.at, self._now), self._change_shift, shift)
         known = {number for number in {visit.origin.number for visit in visits} if self._plan.flow_of(number)}
         for serial, visit in enumerate(visits):
             if not serial % 2000:
@@ -79,13 +89,43 @@ class Run:
         for command in self._engine.handle(event, self._now):
             if type(command) is CallRecord:
                 if command.result:
-                    del self._calls[command.id]
-                    self._impatient.discard(command.id)
-                    self.tally.count(command)
+                    self._ended(command)
             elif type(command) is Ring:
                 self._ring(command)
             elif type(command) is Hold:
                 self._mind_patience(command.call, NEVER)
+            elif type(command) is SwitchRecord and command.reason == AUTO_PAUSE and command.until is None:
+                self._at(self._now + BACK_AFTER, self._come_back, command)
+
+    def _ended(self, call: CallRecord) -> None:
+        claim, visit = self._calls.pop(call.id)
+        self._impatient.discard(call.id)
+        self.tally.count(call)
+        if (flow := self._onward.get((call.flow, call.result or ""))) and call.id.count("+") < MOST_HOPS:
+            claim = Claim(f"{call.id}+", claim.origin, hop=flow)
+            self._calls[claim.call] = claim, visit
+            self._at(self._now, self._tell, events.CallAsked(claim))
+
+    def _change_shift(self, shift: Shift) -> None:
+        """What takes the agent away comes first, so that they are not free for an instant in between."""
+        agent, duty = shift.agent, shift.duty
+        was, self._shifts[agent] = self._shifts.get(agent, Shift(0, agent, Duty.ON)), shift
+        (self._absent.add if duty is Duty.ABSENT else self._absent.discard)(agent)
+        changes: list[tuple[bool, events.Event]] = [
+            (group in was.away, events.Decided(MembershipRecord(agent, group, group in was.away)))
+            for group in sorted(shift.away ^ was.away)
+        ]
+        if (duty is Duty.BUSY) != (was.duty is Duty.BUSY):
+            state = DeviceState.BUSY if duty is Duty.BUSY else DeviceState.IDLE
+            changes.append((duty is not Duty.BUSY, events.DeviceChanged(Device("", agent), state)))
+        if duty is not was.duty and (duty is Duty.OFF or was.duty in (Duty.OFF, Duty.ABSENT)):
+            changes.append((duty is not Duty.OFF, events.Decided(SwitchRecord(agent, duty is not Duty.OFF))))
+        for _, event in sorted(changes, key=lambda change: change[0]):
+            self._tell(event)
+
+    def _come_back(self, pause: SwitchRecord) -> None:
+        if self._engine.floor.off.get(pause.agent) is pause and pause.agent not in self._absent:
+            self._tell(events.Decided(SwitchRecord(pause.agent, True)))
 
     def _mind_patience(self, name: str, until: float) -> None:
         if name not in self._impatient:
@@ -97,8 +137,12 @@ class Run:
     def _ring(self, ring: Ring) -> None:
         """Of those who would answer, the first is the quickest."""
         pickup, refusing = self._calls[ring.call][1].pickup, 0
+        if ring.offers[0].ring > 1 and self._traffic.pickups:
+            pickup = self._dice.choice(self._traffic.pickups)
         for offer in ring.offers:
-            habit = self._traffic.habits.get(offer.agent, self._traffic.usual)
+            habit = (
+                Habit(0) if offer.agent in self._absent else self._traffic.habits.get(offer.agent, self._traffic.usual)
+            )
             throw = self._dice.random()
             if throw < habit.answers and pickup < ring.seconds:
                 self._mind_patience(ring.call, self._now + pickup)
@@ -130,7 +174,7 @@ class Run:
 
     def _give_up(self, name: str) -> None:
         if (call := self._engine.floor.calls.get(name)) and call.talk is None:
-            self._tell(events.CallerLeft(name))
+            self._tell(events.CallerLeft(name, self._calls[name][1].leaves_as))
 
     def _hang_up(self, name: str) -> None:
         self._give_up(name)

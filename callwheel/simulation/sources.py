@@ -34,6 +34,6 @@ def traffic_of(
     zone, days = site.plan.timezone, (since or until, until) if since or until else ("yesterday", "yesterday")
     lens = Lens(zone, now, *period(*days, zone, now), {})
     try:
-        return read(site.store, recorded, lens)
+        return read(site.store, recorded, lens, site.onward)
     except Problem as problem:
         raise Problem(f"{problem}\nGive another --since, a queue_log, or --calls-per-hour and --talk.") from None

@@ -17,14 +17,16 @@ from callwheel.problem import Problem
 from callwheel.simulation.jobs import Job, Spread
 from callwheel.simulation.run import Run
 from callwheel.simulation.stated import arrivals
-from callwheel.simulation.study import caveats
 from callwheel.simulation.traffic import HOUR, Traffic, Visit
-from engine.plan import Plan
+from engine.claims import Origin
+from engine.plan import NEVER, Plan
 
 CALLS = 10_000
 """For each trial of a number of agents."""
 WARM_UP = 5
 """Talks' lengths, before which nothing is counted."""
+LEAST_SEEN = 900
+"""Seconds. A smaller part of an hour would give a wild rate."""
 
 
 def read_target(text: str) -> tuple[float, float]:
@@ -63,7 +65,10 @@ def _staffed(plan: Plan, line_up: list[str], size: int, within: float) -> Plan:
         plan,
         agents={copy: replace(plan.agents[model], id=copy, number=copy) for copy, model in models.items()},
         groups=groups,
-        flows={name: replace(flow, service_level=within, hours=None) for name, flow in plan.flows.items()},
+        flows={
+            name: replace(flow, service_level=within, hours=None, pause_after=NEVER)
+            for name, flow in plan.flows.items()
+        },
         schedules={},
     )
 
@@ -89,12 +94,16 @@ def _staff_an_hour(
     dice, work = Random(seed), fmean(visit.talk + visit.pickup for visit in like)
     start, length = traffic.start, WARM_UP * work + max(CALLS / rate * HOUR, WARM_UP * work)
     visits = [dice.choice(like)._replace(at=at) for at in arrivals(dice, start, length, rate)]
-    steady = Traffic("", start, start + length, len(visits), lambda _: visits, usual=traffic.usual)
+    steady = Traffic(
+        "", start, start + length, len(visits), lambda _: visits, usual=traffic.usual, pickups=traffic.pickups
+    )
     line_up = _line_up(plan, {plan.flow_of(one.origin.number) or one.flow for one in like} & plan.flows.keys())
 
     @cache
     def level(size: int) -> float:
-        run = Run(_staffed(plan, line_up, size, target[1]), steady, Random(seed), counted_from=start + WARM_UP * work)
+        run = Run(
+            _staffed(plan, line_up, size, target[1]), {}, steady, Random(seed), counted_from=start + WARM_UP * work
+        )
         return run.play(visits).figures().get(("total", "", "service_level"), 0)
 
     load = ceil(rate * (work + max((plan.agents[name].wrapup for name in line_up), default=0)) / HOUR) or 1
@@ -102,16 +111,30 @@ def _staff_an_hour(
     return {"hour": hour, "calls": round(rate, 1), "agents": size, "service_level": size and round(level(size), 1)}
 
 
+def _as_a_new_caller(plan: Plan, visit: Visit) -> Visit:
+    """Each is drawn many times, and must not be taken for one who keeps coming back."""
+    origin, flow = visit.origin, plan.flows.get(visit.flow)
+    priority = flow.priority_of(origin.identity, origin.priority) if flow else None
+    return visit._replace(origin=Origin(origin.number, priority=priority, skills=origin.skills))
+
+
+def _seen_of(hour: int, days: set[datetime], traffic: Traffic) -> float:
+    """The seconds of this hour that the record covers, on the days that had calls."""
+    since, until = traffic.period
+    starts = (day.replace(hour=hour).timestamp() for day in days)
+    return max(LEAST_SEEN, sum(max(0, min(until, start + HOUR) - max(since, start)) for start in starts))
+
+
 def staff(site: Site, traffic: Traffic, goal: str, seed: int, spread: Spread) -> shapes.Staffing:
     target, plan = read_target(goal), site.plan
-    hours, days = defaultdict(list), set()
+    hours, days = defaultdict(list), set[datetime]()
     # Stated traffic is drawn until each hour has enough calls to stand for it.
     for draw in range(ceil(CALLS * len(traffic.rates) / traffic.calls) or 1):
         for visit in traffic.visits(Random(seed + draw)):
             local = datetime.fromtimestamp(visit.at, plan.timezone)
-            hours[local.hour].append(visit)
-            days.add(local.date())
-    rates = traffic.rates or {hour: len(like) / len(days) for hour, like in hours.items()}
+            hours[local.hour].append(_as_a_new_caller(plan, visit) if visit.origin.identity else visit)
+            days.add(local.replace(hour=0, minute=0, second=0, microsecond=0))
+    rates = traffic.rates or {hour: HOUR * len(like) / _seen_of(hour, days, traffic) for hour, like in hours.items()}
 
     def job(hour: int) -> Job:
         return lambda _progress: _staff_an_hour(plan, traffic, hour, hours[hour], rates[hour], target, seed)
@@ -119,11 +142,12 @@ def staff(site: Site, traffic: Traffic, goal: str, seed: int, spread: Spread) ->
     assumed = [
         f"Each hour is run alone, for {CALLS:,} calls at its average rate, and may be one agent out.",
         "Agents are copies of the file's, in proportion by group, tier and skills. All are ON, with no breaks.",
+        f"Each answers {traffic.usual.answers:.0%} of rings. No caller is sticky, or goes on to another flow.",
     ]
     return {
         "source": traffic.source,
         "target": f"{target[0]:g}% within {target[1]:g} s",
         "hours": list(spread([job(hour) for hour in sorted(hours)])),
-        "assumed": assumed + traffic.assumed[:-1] + caveats([site]),
+        "assumed": assumed + traffic.assumed,
         "skipped": dict(traffic.skipped),
     }

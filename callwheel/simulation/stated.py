@@ -114,13 +114,26 @@ def stated(
     assumed = [
         f"Calls come at random for {length // HOUR} h from {begins:%A %H:%M}, each from a new caller.",
         f"Talks are exponential, about {clock(mean_talk)}. {waits}",
-        f"Every agent is ON throughout, and answers {habits[''].answers:.0%} of rings after {pickup:g} s"
+        f"A phone that is answered rings for {pickup:g} s.",
+    ]
+    of_agents = [
+        f"Every agent is ON, and answers {habits[''].answers:.0%} of rings"
         + (", but for those named." if len(habits) > 1 else "."),
     ]
     hourly = [sum(some) for some in zip(*rates.values(), strict=True)]
     by_hour = {(first_hour + hour) % 24: fmean(hourly[hour::24]) for hour in range(min(24, len(hourly)))}
     return Traffic(
-        "stated traffic", start, start + length, calls, visits, habits, habits[""], (), assumed, rates=by_hour
+        "stated traffic",
+        start,
+        start + length,
+        calls,
+        visits,
+        habits,
+        habits[""],
+        (),
+        assumed,
+        of_agents,
+        rates=by_hour,
     )
 
 

@@ -9,9 +9,10 @@ from statistics import fmean, stdev
 from callwheel import shapes
 from callwheel.config.site import Site
 from callwheel.simulation.jobs import Progress, Spread, one_by_one
-from callwheel.simulation.run import Run
+from callwheel.simulation.run import BACK_AFTER, Run
 from callwheel.simulation.tally import Figures, Key
 from callwheel.simulation.traffic import Traffic
+from engine.plan import NEVER
 
 STUDENT = {
     1: 12.71,
@@ -65,7 +66,9 @@ def _outcome(name: str, site: Site, runs: Sequence[Figures]) -> shapes.Outcome:
 def _play(site: Site, traffic: Traffic, seed: int) -> Callable[[Progress], Figures]:
     """One seed gives the same callers, whatever the file."""
     return lambda progress: (
-        Run(site.plan, traffic, Random(f"phones {seed}")).play(traffic.visits(Random(seed)), progress).figures()
+        Run(site.plan, site.onward, traffic, Random(f"phones {seed}"))
+        .play(traffic.visits(Random(seed)), progress)
+        .figures()
     )
 
 
@@ -73,9 +76,10 @@ def caveats(sites: Sequence[Site]) -> list[str]:
     flows = [flow for site in sites for flow in site.flows.values()]
     said = {
         "Nobody is sticky at the start.": any(flow.sticky for flow in flows),
-        "Nobody presses a key or asks for a callback.": any(flow.exit_keys or flow.callback for flow in flows),
-        "A call ends with its flow, and does not follow `then`.": any(
-            to.flow for one in flows for to in one.then.values()
+        "Nobody asks for a callback: they stay in line.": any(flow.callback for flow in flows),
+        "A call that `then` sends to another flow counts in both.": any(site.onward for site in sites),
+        f"An agent whom missed rings have paused turns ON again after {BACK_AFTER // 60} min.": any(
+            flow.pause_after < NEVER == flow.pause_for for site in sites for flow in site.plan.flows.values()
         ),
         "No schedule is overridden.": any(site.plan.schedules for site in sites),
     }
@@ -94,6 +98,6 @@ def study(
         "runs": runs,
         "outcomes": [_outcome(*named, some) for named, some in zip(sites.items(), by_file, strict=True)],
         "change": {key[2]: estimate([after[key] - before[key] for before, after in pairs]) for key in shared},
-        "assumed": traffic.assumed + caveats(list(sites.values())),
+        "assumed": traffic.assumed + traffic.assumed_of_agents + caveats(list(sites.values())),
         "skipped": dict(traffic.skipped),
     }

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from callwheel.history.reports import Sums
-from callwheel.simulation.traffic import HOUR, Traffic
+from callwheel.simulation.traffic import HOUR, Duty, Traffic
 from engine.commands import CallRecord
 from engine.distribution import hour_of
 from engine.plan import Plan
@@ -49,7 +49,8 @@ class Tally:
         """In seconds, times capacity."""
         start, end = self._traffic.start, self._traffic.end
         duty, off = dict.fromkeys(self._plan.agents, end - start), set[str]()
-        for at, agent, on in self._traffic.shifts:
+        for at, agent, word, _ in self._traffic.shifts:
+            on = word is Duty.ON
             if agent in duty and on == (agent in off):
                 off ^= {agent}
                 duty[agent] += (1 if on else -1) * (end - min(max(at, start), end))

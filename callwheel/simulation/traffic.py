@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
@@ -11,9 +12,14 @@ from callwheel.problem import Problem
 from callwheel.show import clock
 from engine.claims import Origin
 from engine.plan import NEVER
+from engine.words import Result
 
 HOUR = 3600
 MOST_CALLS = 2_000_000
+LEAVING = Result.ABANDONED, Result.KEY
+
+Onward = Mapping[tuple[str | None, str], str]
+"""The flow to which a flow sends the calls that end with a result."""
 
 
 class Visit(NamedTuple):
@@ -27,6 +33,7 @@ class Visit(NamedTuple):
     patience: float
     pickup: float
     """How long the agent who answers lets it ring."""
+    leaves_as: Result = Result.ABANDONED
 
 
 class Seen(NamedTuple):
@@ -36,7 +43,8 @@ class Seen(NamedTuple):
     origin: Origin
     flow: str
     wait: float
-    gave_up: bool = False
+    left: Result | None = None
+    """How the caller ended the wait, if they did."""
     talk: float | None = None
     pickup: float | None = None
 
@@ -48,10 +56,21 @@ class Habit(NamedTuple):
     refuses: float = 0
 
 
+class Duty(Enum):
+    ON = auto()
+    OFF = auto()
+    BUSY = auto()
+    """On a call that was not routed."""
+    ABSENT = auto()
+    """ON, but away from the phone. Whether that pauses them is up to the file."""
+
+
 class Shift(NamedTuple):
     at: float
     agent: str
-    on: bool
+    duty: Duty
+    away: frozenset[str] = frozenset()
+    """The groups in which they are OFF."""
 
 
 @dataclass
@@ -68,24 +87,31 @@ class Traffic:
     shifts: Sequence[Shift] = ()
     """In order. An agent is ON until one says otherwise."""
     assumed: list[str] = field(default_factory=list)
-    """The last is about who is ON."""
+    """Of the callers."""
+    assumed_of_agents: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     rates: Mapping[int, float] = field(default_factory=dict)
     """Calls in each hour of the day, where that is stated and need not be counted."""
+    pickups: Sequence[float] = ()
+    """To draw from for a call's later rings."""
+    period: tuple[float, float] = (-NEVER, NEVER)
+    """That the record covers."""
 
 
 def drawn(dice: Random, mean: float) -> float:
     return mean if mean == NEVER else dice.expovariate(1 / mean)
 
 
-def from_records(source: str, seen: list[Seen], rings: Mapping[str, Counter[str]], shifts: list[Shift]) -> Traffic:
+def from_records(
+    source: str, period: tuple[float, float], seen: list[Seen], rings: Mapping[str, Counter[str]], shifts: list[Shift]
+) -> Traffic:
     """`rings` counts each agent's as answered, refused or missed."""
     talks = [one.talk for one in seen if one.talk is not None]
     if not talks:
         raise Problem(f"{source} has no call that was answered, so there is nothing to tell a talk's length by")
     seen.sort(key=lambda one: one.at)
     pickups = [one.pickup for one in seen if one.pickup is not None] or [0.0]
-    gave_up = sum(one.gave_up for one in seen)
+    gave_up = sum(one.left is Result.ABANDONED for one in seen)
     patience = max(1.0, sum(one.wait for one in seen) / gave_up) if gave_up else NEVER
 
     def visits(dice: Random) -> list[Visit]:
@@ -97,6 +123,7 @@ def from_records(source: str, seen: list[Seen], rings: Mapping[str, Counter[str]
                 dice.choice(talks) if talk is None else talk,
                 wait if left else wait + drawn(dice, patience),
                 dice.choice(pickups) if pickup is None else pickup,
+                left or Result.ABANDONED,
             )
             for at, origin, flow, wait, left, talk, pickup in seen
         ]
@@ -114,7 +141,20 @@ def from_records(source: str, seen: list[Seen], rings: Mapping[str, Counter[str]
         f"that is all of the waiting, over the {gave_up:,} who did."
         if gave_up
         else "Nobody gave up on record, so nobody does here.",
-        f"Each agent answers the share of their rings that they did; one with none on record, {usual.answers:.0%}.",
     ]
-    habits = {agent: habit(counts) for agent, counts in rings.items() if counts}
-    return Traffic(source, seen[0].at, seen[-1].at + 1, len(seen), visits, habits, usual, sorted(shifts), assumed)
+    return Traffic(
+        source,
+        seen[0].at,
+        seen[-1].at + 1,
+        len(seen),
+        visits,
+        habits={agent: habit(counts) for agent, counts in rings.items() if counts},
+        usual=usual,
+        shifts=sorted(shifts, key=lambda shift: shift.at),
+        assumed=assumed,
+        assumed_of_agents=[
+            f"Each agent answers the share of their rings that they did; one with none on record, {usual.answers:.0%}."
+        ],
+        pickups=pickups,
+        period=period,
+    )

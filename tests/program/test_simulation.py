@@ -63,7 +63,8 @@ def test_it_agrees_with_erlang_within_its_own_intervals(tmp_path, agents, figure
         assert abs(total[figure]["mean"] - expected) <= total[figure]["margin"] < 0.25 * expected, figure
 
 
-def test_the_fewest_agents_are_those_of_erlang_c(tmp_path):
+def test_the_fewest_agents_are_those_of_erlang_c(tmp_path, monkeypatch):
+    monkeypatch.setattr("callwheel.simulation.staffing.CALLS", 3000)
     site = write(tmp_path / "site.yaml", 2)
     traffic = traffic_of(site, NOW, (), None, None, TRAFFIC | {"calls_per_hour": ["80,0,20"]}, bearable=False)
     fewest = [next(n for n in range(int(load) + 1, 20) if erlang_c(n, load)["service_level"] >= 84) for load in (4, 1)]
@@ -124,6 +125,28 @@ def test_rotated_truncated_and_gzipped_logs_are_read_as_far_as_they_are_sound(tm
     traffic = logged([cut], site)
     assert 1000 < traffic.calls < 5000
     assert "queue_log.2.gz is cut short" in str(traffic.skipped)
+
+
+def test_a_gzip_with_a_bad_end_keeps_its_calls(tmp_path):
+    (log := tmp_path / "queue_log.gz").write_bytes(gzip.compress(log_of(0, 50).encode()) + b"rubbish")
+    traffic = logged([log], write(tmp_path / "site.yaml", 2))
+    assert (traffic.calls, "damaged" in str(traffic.skipped)) == (50, True)
+
+
+def test_staffing_a_record_takes_its_true_rate_and_makes_nobody_sticky(tmp_path, monkeypatch):
+    monkeypatch.setattr("callwheel.simulation.staffing.CALLS", 30)
+    (log := tmp_path / "queue_log").write_text(log_of(0, 24 * 36))  # From noon to noon.
+    sites = write(tmp_path / "plain.yaml", 2), write(tmp_path / "sticky.yaml", 2, sticky="7d", sticky_wait="5m")
+    plain, sticky = (staff(site, logged([log], site), "80/20", 1, one_by_one)["hours"] for site in sites)
+    assert {round(hour["calls"]) for hour in plain} == {36}
+    assert plain == sticky
+
+
+def test_paused_agents_come_back(tmp_path):
+    site = write(tmp_path / "site.yaml", 10, auto_pause={"after": 2})
+    found = study({"site": site}, stated(site, answer_rate=["80%"], patience="2m"), runs=1)
+    assert found["outcomes"][0]["total"]["service_level"]["mean"] > 60
+    assert "turns ON again after 5 min" in found["assumed"][-1]
 
 
 def test_two_files_meet_the_same_calls_in_a_table_json_and_a_page(tmp_path):

@@ -6,7 +6,8 @@ import { html, useEffect, useState } from "./preact.js";
 const TYPING = 700, MOST_AGENTS = 10;
 const FIGURES = { service_level: "Service level", average_wait: "Average wait", abandoned: "Abandoned", share: "Share", occupancy: "Occupancy" };
 
-const spelt = (figure, estimate) => (estimate ? `${estimate.mean.toFixed(1)}${figure === "average_wait" ? " s" : "%"}` : "–");
+const margin = ({ margin }) => margin >= 0.05 && html` <small class="quiet">± ${margin.toFixed(1)}</small>`;
+const spelt = (figure, estimate) => (estimate ? html`${estimate.mean.toFixed(1)}${figure === "average_wait" ? " s" : "%"}${margin(estimate)}` : "–");
 
 function Compared({ title, before, after, figures, most, named = (name) => name }) {
   const moved = (name) => Math.abs((after[name]?.share?.mean ?? 0) - (before[name]?.share?.mean ?? 0));
@@ -15,9 +16,10 @@ function Compared({ title, before, after, figures, most, named = (name) => name 
   return rows.length > 0 && html`<${Table} rows=${rows} columns=${[[title, ({ id }) => named(id)], ...figures.map((figure) => [FIGURES[figure], cell(figure), "right"])]} />`;
 }
 
-function Yesterday({ outcomes: [before, after], assumed }) {
+function Yesterday({ outcomes: [before, after], assumed, runs }) {
   return html`
     <h2>On yesterday's calls, simulated</h2>
+    <p class="quiet">${runs > 1 ? `The mean of ${runs} runs. A change within the ± may be chance.` : "One run, so a small change may be chance."}</p>
     <${Compared} title="Flow" before=${before.flows} after=${after.flows} figures=${["service_level", "average_wait", "abandoned"]} />
     <div class="pair">
       <${Compared} title="Group" before=${before.groups} after=${after.groups} figures=${["share", "occupancy"]} />

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from agi.session import Session, command
 from agi.speaker import Remote, Speaker
-from asterisk_conf.channel import MISSES, ClaimReader, Party, Step, Target, Variable, finite, write_ticket
+from asterisk_conf.channel import COUNTED_AS, MISSES, ClaimReader, Party, Step, Target, Variable, finite, write_ticket
 from asterisk_conf.hooks import Hooks
 from engine.commands import Finish, Hold, Ring
 from engine.events import CallAsked
@@ -62,7 +62,7 @@ class Request:
         if hooks.onward:
             values[Variable.NAME] = ring.ticket.flow
         if target and target.counted:
-            values[Variable.COUNTED] = f"{agents}@callwheel"
+            values[Variable.COUNTED] = agents + COUNTED_AS
         if hooks.looks_back:
             values[Variable.CALLER] = origin.uniqueid
         if count > 1:

@@ -126,7 +126,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         return future
 
     def ask_many(self, name: str, each: Sequence[dict[str, str]]) -> asyncio.Future[list[Message]]:
-        """Only the last one's reply is heeded."""
+        """Only the last one's reply is heeded: this is for an action that Asterisk refuses always or never."""
         self._write("".join([_action(name, headers) for headers in each[:-1]]))
         return self.ask(name, None, **each[-1])
 
@@ -179,11 +179,12 @@ class Link(AMIProtocol):  # type: ignore[misc]
         if len(self._partial) > MAX_MESSAGE:
             self.end("what answers at this address is not AMI")
         elif gap and self.alive:
-            for text in whole.decode(errors="ignore").split("\r\n\r\n"):
+            for block in whole.decode(errors="ignore").split("\r\n\r\n"):
+                text = block.lstrip("\r\n")
                 if "\r\nActionID: " in text:
                     super().data_received(f"{text}\r\n\r\n".encode())
                 elif text.startswith("Event: "):
-                    # A dozen come with each call, and panoramisk's messages were a sixth of a call's whole cost.
+                    # A dozen come with each call, and panoramisk's messages cost too much for that.
                     self.handle_message(dict([line.partition(": ")[::2] for line in text.split("\r\n")]))
 
     def handle_message(self, message: Message) -> None:

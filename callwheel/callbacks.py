@@ -66,7 +66,7 @@ class Callbacks:
             raise Problem("a cap on callbacks was reached meanwhile")
         ticket = replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True)
         request = CallbackRecord(call.id, flow, call.origin.number, number, write_ticket(ticket), now, now + HANGING_UP)
-        request = request._replace(priority=-call.turn[0], skills=write_skills(call.origin.skills), pbx=call.origin.pbx)
+        request = request._replace(priority=call.priority, skills=write_skills(call.origin.skills), pbx=call.origin.pbx)
         self._requests[request.id] = request._replace(due_at=NEVER)  # It counts against the caps meanwhile.
         try:
             await self._store.commit(request)

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections import deque
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -26,8 +26,7 @@ from engine.words import Outcome
 
 KEPT = 10_000
 
-OF_AGENTS = StateRecord, SwitchRecord, MembershipRecord, LoginRecord
-AGENTS_KINDS = {
+AGENTS_KINDS: dict[type, Kind] = {
     StateRecord: Kind.STATE,
     SwitchRecord: Kind.SWITCHED,
     MembershipRecord: Kind.SWITCHED,
@@ -103,8 +102,8 @@ class Feed:
         elif isinstance(news, Entered):
             self._entered[news.call.id] = news.call
             self._add(Kind.ENTERED, None, news.call, news.call)
-        elif isinstance(news, OF_AGENTS):
-            self._add(AGENTS_KINDS[type(news)], news.agent, news, None)
+        elif kind := AGENTS_KINDS.get(type(news)):
+            self._add(kind, news.agent, news, None)  # type: ignore[union-attr]
 
     def _add(
         self, kind: Kind, agent: str | None, record: Record, call: CallRecord | None, entered: CallRecord | None = None
@@ -127,7 +126,7 @@ class Feed:
     def erase(self, spellings: Collection[str]) -> None:
         for event in self._events:
             if event.call and event.call.origin.is_from(spellings):
-                nobody = replace(event.call.origin, identity=None, caller="", caller_name="")
+                nobody = event.call.origin._replace(identity=None, caller="", caller_name="")
                 event.call, event.texts = event.call._replace(origin=nobody), {}
 
 

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from threading import Event, Thread
+from typing import TextIO, cast
 
 import structlog
 from aiohttp.http import HttpProcessingError
@@ -17,7 +18,7 @@ LAST_LINES_TIME = 2.0
 
 
 class Sink:
-    """A log that nobody reads loses lines; it never holds up a call. It is both structlog's logger and a stream."""
+    """A log that nobody reads loses lines; it never holds up a call."""
 
     def __init__(self) -> None:
         self._lines: deque[str] = deque(maxlen=BACKLOG)
@@ -30,10 +31,8 @@ class Sink:
         if not self._wanted.is_set():
             self._wanted.set()
 
-    def info(self, line: str) -> None:
-        self.write(f"{line}\n")
-
-    warning = error = exception = info
+    def flush(self) -> None:
+        """The thread does, as soon as it can."""
 
     def _run(self) -> None:
         while self._lines or not self._closing:
@@ -64,7 +63,8 @@ def logging_to_stderr() -> Iterator[None]:
     )
     stamps: list[Processor] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper(fmt="iso")]
     with closing(Sink()) as sink:
-        structlog.configure([*stamps, *renderers], logger_factory=lambda: sink, cache_logger_on_first_use=True)
+        factory = structlog.WriteLoggerFactory(cast(TextIO, sink))
+        structlog.configure([*stamps, *renderers], logger_factory=factory, cache_logger_on_first_use=True)
         libraries = logging.StreamHandler(sink)
         bare = structlog.stdlib.ProcessorFormatter.remove_processors_meta
         libraries.setFormatter(

@@ -18,6 +18,7 @@ from callwheel.publisher import Publisher
 from callwheel.router import Router
 from callwheel.spelling import spell
 from callwheel.switchboard import Switchboard
+from callwheel.targets import agent_at
 from engine.claims import Claim
 from engine.commands import SwitchRecord
 from engine.events import (
@@ -56,6 +57,7 @@ class Pbx:
         self.bridge = Bridge(self._site.login, self, self._in_step, self._out_of_step)
         self._gate: Gate | None = None
         self.publisher = Publisher(name, self.bridge, router)
+        # These are set to PhoneMenu.answer, Lounge.pressed and Lookup.consult, which are made later.
         self.menu_wanted: Callable[[Dialogue], None] = Dialogue.close
         self.pressed: Callable[[str, str], None] = lambda _call, _key: None
         self.consult: Callable[[Request, Callable[[Request], None]], bool] = lambda _request, _then: False
@@ -117,7 +119,8 @@ class Pbx:
         return call is not None and call.state is CallState.WAITING and name in self._router.requests
 
     def called(self, phone: str, number: str) -> None:
-        if (agent := self._router.agent_at(self.name, phone)) and (called := self.claims.spell(number)):
+        agent = agent_at(self._router.site, self._router.engine.floor, self.name, phone)
+        if agent and (called := self.claims.spell(number)):
             self._router.tell(AgentCalled(agent, called))
 
     @property

@@ -12,6 +12,7 @@ from callwheel.assembly import Assembly
 from callwheel.operations import perform
 from callwheel.problem import Problem
 from callwheel.spelling import spell
+from callwheel.targets import agent_at
 
 log = structlog.get_logger()
 
@@ -54,7 +55,7 @@ class PhoneMenu:
             dialogue.close()
 
     def _at_the_phone(self, dialogue: Dialogue) -> str:
-        if agent := self._router.agent_at(dialogue.pbx, dialogue.phone):
+        if agent := agent_at(self._router.site, self._router.engine.floor, dialogue.pbx, dialogue.phone):
             return agent
         raise Problem("nobody is known at this phone")
 

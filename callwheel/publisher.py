@@ -14,6 +14,7 @@ from ami_bridge.probe import call_dialplan
 from ami_bridge.session import Session
 from asterisk_conf.directory import agent_entry, hours_entry
 from callwheel.router import Router
+from callwheel.targets import target_of
 from engine.hours import DAY
 
 log = structlog.get_logger()
@@ -74,7 +75,8 @@ class Publisher:
         listed = {f"away/{group}/{agent}": "1" for agent in sorted(floor.away) for group in sorted(floor.away[agent])}
         there = site.pbxs[self._pbx]
         for desk, agent in sorted(floor.sitting.items()):
-            listed |= agent_entry(agent.plan, self._router.target(self._pbx, agent.plan.id, desk) or there.desks[desk])
+            target = target_of(self._router.site, self._router.engine.floor, self._pbx, agent.plan.id, desk)
+            listed |= agent_entry(agent.plan, target or there.desks[desk])
         for phone, desk in there.desk_of.items():
             if desk in floor.sitting:
                 listed[f"phone/{phone}"] = floor.sitting[desk].plan.id

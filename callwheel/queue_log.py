@@ -29,7 +29,6 @@ EXITS = {
     Result.CALLBACK: "EXITWITHKEY",
 }
 """Any other end without a talk is EXITWITHTIMEOUT."""
-LOGGED = {Entered, CallRecord, OfferRecord, LoginRecord, SwitchRecord}
 TRANSFERS = {"blind": "BLINDTRANSFER", "attended": "ATTENDEDTRANSFER"}
 
 
@@ -89,7 +88,7 @@ class QueueLog:
         self.trouble: str | None = None
 
     def note(self, news: Record | Entered) -> None:
-        for one in self._entries(news) if type(news) in LOGGED else ():
+        for one in self._entries(news):
             if self._router.site.queue_log:
                 self._unsent.get(one.pbx, next(iter(self._unsent.values()))).append(one)
                 self._wanted.set()

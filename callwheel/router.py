@@ -4,22 +4,19 @@ import asyncio
 from collections.abc import Callable
 
 from agi.request import Request
-from asterisk_conf.channel import Step, Target
+from asterisk_conf.channel import Step
 from callwheel.clock import Clock
-from callwheel.config.phones import through
 from callwheel.config.site import Site
-from engine.commands import Entered, Finish, Hold, Record, Ring
+from callwheel.targets import target_of
+from engine.commands import Answer, Entered, Finish, Hold, Record, Ring
 from engine.core import Engine
 from engine.events import Decided, Event, Replanned, RequestsDropped, TimePassed
 from engine.plan import NEVER
 from engine.presence import Presence
 from engine.restoring import Saved
-from engine.words import DeviceState
 
-REACHABLE = DeviceState.IDLE, DeviceState.BUSY
-ANSWERS = Ring, Hold, Finish
 NEWS_AFTER = 0.004
-"""Asterisk has the CPU to place a ring before the store, the log and the rest hear of it."""
+"""Asterisk has the CPU to place a ring before the log, the feed and the rest hear of it."""
 TIMER_GRAIN = 0.001
 """The event loop rounds its timers to this, and one that fired early would only have to be set again."""
 
@@ -29,12 +26,15 @@ class Router:
         self.site = site
         self.now = Clock()
         self.check_links: Callable[[], object] = lambda: None
+        """Set by the Exchange, which is made later."""
         self.engine = Engine(site.plan, self.now(), saved)
         self._presence = Presence(self.engine.floor)
         self._keep = keep
         self._news: list[Record | Entered] = []
-        self.listeners = [keep]
+        self._news_timer: asyncio.TimerHandle | None = None
+        self.listeners: list[Callable[[Record | Entered], None]] = []
         self.seat: Callable[[Request, Hold], None] = lambda _request, _hold: None
+        """Set to Lounge.seat, which is made later."""
         # What a reload deletes stays in these, for the calls that outlast it.
         self.flows = dict(site.flows)
         self._hooks = dict(site.hooks)
@@ -44,23 +44,33 @@ class Router:
 
     def tell(self, event: Event) -> None:
         self.check_links()
-        news, was_quiet, rang = self._news, not self._news, False
+        answers = []
         for command in self.engine.handle(event, self.now()):
-            if not isinstance(command, ANSWERS):
-                news.append(command)
-            elif request := self.requests.get(command.call):
-                self._answer(request, command)
-                rang |= type(command) is Ring
+            if isinstance(command, Answer):
+                answers.append(command)
+            else:
+                self._note(command)
+        self._set_timer()
+        for answer in answers:
+            if request := self.requests.get(answer.call):
+                self._answer(request, answer)
+                if type(answer) is Ring and not self._news_timer:
+                    self._news_timer = asyncio.get_running_loop().call_later(NEWS_AFTER, self.spread_news)
         for record in self._presence.restated():
             self._keep(record)
-        news += self._presence.changes()
-        if isinstance(event, Decided) or (was_quiet and not rang):
+        for record in self._presence.changes():
+            self._note(record)
+        if not self._news_timer or isinstance(event, Decided):
             self.spread_news()
-        elif was_quiet:
-            asyncio.get_running_loop().call_later(NEWS_AFTER, self.spread_news)
-        self._set_timer()
+
+    def _note(self, news: Record | Entered) -> None:
+        self._keep(news)
+        self._news.append(news)
 
     def spread_news(self) -> None:
+        if self._news_timer:
+            self._news_timer.cancel()
+            self._news_timer = None
         news, self._news = self._news, []
         for listener in self.listeners:
             for item in news:
@@ -94,22 +104,6 @@ class Router:
         self._hooks |= site.hooks
         self.tell(Replanned(site.plan))
 
-    def agent_at(self, pbx: str, phone: str) -> str | None:
-        there = self.site.pbxs[pbx]
-        sitting = self.engine.floor.sitting.get(there.desk_of.get(phone, ""))
-        return sitting.plan.id if sitting else there.owners.get(phone)
-
-    def target(self, pbx: str, agent: str, desk: str | None) -> Target | None:
-        """How this PBX rings them now: by a trunk, if their phone can be reached only on another."""
-        there, floor = self.site.pbxs[pbx], self.engine.floor
-        own = there.desks.get(desk) if desk else there.targets.get(agent)
-        if own and own.devices and there.trunks:
-            one = floor.agents[agent]
-            reachable = [device.pbx for device in one.devices if floor.devices.get(device) in REACHABLE]
-            if pbx not in reachable and (other := next(filter(there.trunks.__contains__, reachable), None)):
-                return through(there.trunks[other], desk or one.plan.number, own)
-        return own
-
     def ask_again(self, request: Request, otherwise: Event) -> None:
         """Its channel has hung up, or else been replaced in a transfer. Only a live one can ask again."""
         call = request.asked.claim.call
@@ -126,7 +120,8 @@ class Router:
         match answer:
             case Ring():
                 pbx, agent = request.asked.claim.origin.pbx, answer.offers[0].agent
-                target = self.target(pbx, agent, answer.desk) if len(answer.offers) == 1 else None
+                alone = len(answer.offers) == 1
+                target = target_of(self.site, self.engine.floor, pbx, agent, answer.desk) if alone else None
                 request.ring(answer, target, self._hooks[answer.ticket.flow])
             case Hold():
                 # The engine may have gone on to ring or end the call in the same breath.

@@ -59,7 +59,7 @@ def waiting(call: Call, now: float, with_caller: bool = True) -> shapes.Waiting:
     return {
         **live_call(call.record, with_caller),
         "sticky_agent": call.awaits.plan.id if call.awaits else None,
-        "priority": -call.turn[0],
+        "priority": call.priority,
         "waited": round(now - call.arrived, 3),
     }
 

@@ -15,8 +15,7 @@ class OfferId(NamedTuple):
     agent: str
 
 
-@dataclass(slots=True)
-class Origin:
+class Origin(NamedTuple):
     """Where a call came from. With what the dialplan asks for it, and what only history wants."""
 
     number: str

@@ -1,6 +1,5 @@
 """The beginning and the end of calls and offers: what each holds, frees and leaves on record."""
 
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -40,7 +39,7 @@ class Ledger:
     def take_up(self, claim: Claim) -> Call | None:
         """The call, opened if it is new to this engine. None if no flow is there for it."""
         floor, ticket = self._floor, claim.ticket
-        call = floor.calls.get(claim.call)
+        call = known = floor.calls.get(claim.call)
         if call is None:
             flow, arrived = self.place_of(claim, floor.now)
             if flow is None:
@@ -50,7 +49,6 @@ class Ledger:
             )
             call.take_turn()
             self.ended.pop(call.id, None)
-            floor.out.append(call.record)
         elif call.state is not CallState.WAITING and call.talk is None:
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
                 call.arrived = min(call.arrived, floor.now - claim.age)
@@ -62,13 +60,15 @@ class Ledger:
             call.group, call.stage, call.counted = ticket.group, ticket.stage, ticket.counted
             call.first_position, call.waited, call.callback = ticket.position, ticket.waited, ticket.callback
             call.rung = dict.fromkeys(ticket.rung)
+        if known is None or (ticket and not call.ticketed):
+            floor.out.append(call.record)
         call.ticketed = True
         call.heard_at = floor.now
         return call
 
     def hand_over(self, call: Call, earlier: Origin) -> None:
         caller = {name: getattr(earlier, name) for name in ("identity", "caller", "caller_name", "linkedid")}
-        call.origin = replace(call.origin, **caller, amended=True)
+        call.origin = call.origin._replace(**caller, amended=True)
         self._floor.out.append(call.record)
 
     def let_in(self, call: Call) -> None:

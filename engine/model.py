@@ -164,6 +164,10 @@ class Call:
             self.flow.unanswered.join(self.turn)
 
     @property
+    def priority(self) -> int:
+        return -self.turn[0]
+
+    @property
     def position(self) -> int:
         return self.flow.unanswered.position(self.turn)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine import waiting
+from engine import reach, waiting
 from engine.commands import NoteRecord
 from engine.floor import Floor
 from engine.model import Agent, Call, Flow
@@ -27,14 +27,14 @@ def move(floor: Floor, routing: Routing, call: Call, flow: str | None, agent: st
     """One that cannot be made changes nothing."""
     if agent:
         taker = floor.agent(agent)
-        if taker.free and (stake := routing.stake_with(call, taker)):
+        if taker.free and (stake := reach.stake_with(floor, call, taker)):
             call.stage, call.group = Stage.ADMITTED, None if call.awaits else call.group
             routing.offer(call, stake, [taker], because(Rule.GIVEN, agent))
     elif flow is None:
         awaits = _step_out(floor, call)
         rivals = {other.flow for stake in call.flow.stakes for other in stake.group.stakes}
-        highest = max((-rival.unanswered[0][0] for rival in rivals if rival.unanswered), default=-call.turn[0])
-        call.origin = replace(call.origin, priority=max(highest + 1, -call.turn[0]), amended=True)
+        highest = max((rival.unanswered[0][-1].priority for rival in rivals if rival.unanswered), default=call.priority)
+        call.origin = call.origin._replace(priority=max(highest + 1, call.priority), amended=True)
         call.take_turn()
         waiting.join(floor, call, awaits)
         floor.out += call.record, NoteRecord(call.id, floor.now, False, because(Rule.TO_THE_FRONT))

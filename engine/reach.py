@@ -1,7 +1,7 @@
 """Whom a call may ring as its wait grows: which groups, which tiers, and with which skills."""
 
 from engine.floor import Floor
-from engine.model import Call, Pool, Stake
+from engine.model import Agent, Call, Pool, Stake
 from engine.plan import NEVER, Skills
 
 
@@ -12,6 +12,12 @@ def sole_taker(floor: Floor, call: Call) -> Stake | None:
         return None
     stake = call.flow.stake_of(call.group)
     return stake if stake and is_staffed(floor, call, stake) else None
+
+
+def stake_with(floor: Floor, call: Call, agent: Agent) -> Stake | None:
+    """The group for which this agent could take the call out of turn."""
+    stakes = (stake for stake in call.flow.stakes if stake.plan.group in agent.groups)
+    return next((stake for stake in stakes if floor.may_take(stake.group, call)), None)
 
 
 def is_staffed(floor: Floor, call: Call, stake: Stake) -> bool:

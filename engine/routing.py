@@ -67,7 +67,7 @@ class Routing:
             agent
             and agent.listed
             and (agent.plan.sticky or call.origin.named)
-            and self.stake_with(call, agent)
+            and reach.stake_with(floor, call, agent)
             and agent.plan.has(reach.needs(call, floor.now))
         )
         return agent if fit else None
@@ -154,12 +154,8 @@ class Routing:
         closed = floor.closed_since and [one.plan.group for one in flow.stakes if not floor.may_take(one.group, call)]
         return sum((because(Rule.CLOSED, group) for group in closed), ()) + reason if closed else reason
 
-    def stake_with(self, call: Call, agent: Agent) -> Stake | None:
-        stakes = (stake for stake in call.flow.stakes if stake.plan.group in agent.groups)
-        return next((stake for stake in stakes if self._floor.may_take(stake.group, call)), None)
-
     def _offer_sticky(self, call: Call, agent: Agent, reason: Reason = ()) -> None:
-        stake = self.stake_with(call, agent)
+        stake = reach.stake_with(self._floor, call, agent)
         assert stake, "only an agent of one of the flow's groups is sticky"
         call.stage = Stage.STICKY
         rule = Rule.NAMED if call.origin.named else Rule.STICKY

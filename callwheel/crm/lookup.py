@@ -33,8 +33,7 @@ class Advice(BaseModel, coerce_numbers_to_str=True):
 
     def applied_to(self, origin: Origin) -> Origin:
         levels = dict(origin.skills) | {skill.lower(): level for skill, level in (self.skills or {}).items()}
-        return replace(
-            origin,
+        return origin._replace(
             named=self.agent,
             priority=origin.priority if self.priority is None else self.priority,
             skills=tuple(sorted((skill, level) for skill, level in levels.items() if level)),

@@ -12,6 +12,7 @@ from callwheel.operations.catalogue import EVERYONE, STAFF, SUPERVISORS, Text, o
 from callwheel.operations.deciding import commit, decide, mirrored, seconds
 from callwheel.problem import Conflict, Forbidden, Problem, Unavailable
 from callwheel.shapes import Done
+from callwheel.targets import target_of
 from engine.commands import LoginRecord, MembershipRecord, SwitchRecord
 from engine.events import Decided, TimePassed, WrapupChanged
 from engine.words import Rest
@@ -144,7 +145,8 @@ async def listen(parts: Assembly, scope: Scope, agent: Text, mode: Mode = "liste
     """Ring your own phone, and join it to this agent's talk."""
     pbx, leg, options = await supervise(parts, scope, agent, mode)
     own, session = scope.who.agent or "", parts.exchange.session(pbx)
-    phone = parts.router.target(pbx, own, parts.floor.logins[own].desk if own in parts.floor.logins else None)
+    desk = parts.floor.logins[own].desk if own in parts.floor.logins else None
+    phone = target_of(scope.site, parts.floor, pbx, own, desk)
     if phone is None or session is None:
         raise Problem("you have no phone to ring: log in at a desk, or have an admin run `callwheel user set --agent`")
     try:

@@ -7,7 +7,7 @@ from callwheel.operations.catalogue import SUPERVISORS, WATCHERS, Text, operatio
 from callwheel.operations.floor import lines
 from callwheel.problem import Conflict, Missing, Problem
 from callwheel.shapes import Done
-from engine import moving
+from engine import moving, reach
 from engine.events import CallMoved, TimePassed
 from engine.words import CallState
 
@@ -32,9 +32,7 @@ async def move(parts: Assembly, scope: Scope, call: Text, flow: Text | None = No
         raise Conflict(f"{flow} {obstacle}, so the caller stays where they are")
     if agent and not floor.agents[scope.agent(agent)].free:
         raise Conflict(f"{agent} is not free")
-    if agent and not any(
-        stake.plan.group in floor.agents[agent].groups and floor.may_take(stake.group, one) for stake in one.flow.stakes
-    ):
+    if agent and not reach.stake_with(floor, one, floor.agents[agent]):
         raise Conflict(f"{agent} takes no calls of {one.flow.plan.id} now: move the caller to one of their flows")
     parts.router.tell(CallMoved(call, flow or None, agent or None))
     return {"notes": []}

@@ -108,7 +108,7 @@ def operation(route: str, roles: tuple[Role, ...] = ADMINS, changes: bool = True
 
 async def perform(parts: Books, who: Who, name: str, given: Mapping[str, object]) -> Any:
     if (chosen := OPERATIONS.get(name)) is None:
-        raise Problem("the running router is too old for this command: restart it")
+        raise Problem(f"the running router has no operation {name}: restart it, if it is of another release")
     chosen.admit(who)
     try:
         arguments = chosen.arguments.model_validate(given)

@@ -62,7 +62,6 @@ async def flush(parts: Assembly, scope: Scope) -> str | None:
 
     Returns its file, if it is one.
     """
-    parts.router.spread_news()
     with suppress(StoreError):
         await parts.store.flush()
     return str(scope.site.store) if isinstance(scope.site.store, Path) else None

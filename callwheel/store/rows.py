@@ -1,7 +1,7 @@
-"""Records as rows, and back."""
+"""Records as rows."""
 
 import time
-from dataclasses import fields
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -173,8 +173,20 @@ TABLES: dict[type, Table] = {
 KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} | {OfferRecord: 1}
 """How many of a record's first fields say which row it is."""
 
-ORIGIN = [field.name for field in fields(Origin) if field.name != "skills"]
-_origin_of = attrgetter(*ORIGIN)
+PLAIN: dict[type, dict[str, str]] = {
+    CallRecord: {name: name for name in CallRecord._fields if name not in ("origin", "reason")}
+    | {name: f"origin.{name}" for name in Origin._fields if name != "skills"},
+    OfferRecord: {name: f"id.{name}" for name in OfferId._fields}
+    | {name: name for name in OfferRecord._fields if name not in ("id", "reason", "leg")},
+    NoteRecord: {name: name for name in NoteRecord._fields if name != "reason"},
+}
+"""For the records that are not rows as they stand: each column that is kept as it is, and where the record has it."""
+WRITTEN: dict[type, dict[str, Callable[[Any], str]]] = {
+    CallRecord: {"reason": lambda call: in_words(call.reason), "skills": lambda call: write_skills(call.origin.skills)},
+    OfferRecord: {"reason": lambda offer: in_words(offer.reason), "basis": lambda offer: write_basis(offer.reason)},
+    NoteRecord: {"reason": lambda note: in_words(note.reason)},
+}
+_PLAIN_OF = {kind: attrgetter(*paths.values()) for kind, paths in PLAIN.items()}
 
 Key = tuple[object, ...]
 
@@ -187,25 +199,13 @@ def key_of(record: Storable) -> Key:
 
 def columns_of(kind: type[Any]) -> list[str]:
     """In the order of `row_of`."""
-    if kind is CallRecord:
-        return ["id", *CallRecord._fields[2:], *ORIGIN, "skills"]
-    return [*OfferId._fields, *OfferRecord._fields[1:-1], "basis"] if kind is OfferRecord else list(kind._fields)
+    return [*PLAIN[kind], *WRITTEN[kind]] if kind in PLAIN else list(kind._fields)
 
 
 def row_of(record: Storable) -> tuple[object, ...]:
-    if isinstance(record, CallRecord):
-        origin = record.origin
-        return record.id, *record[2:-1], in_words(record.reason), *_origin_of(origin), write_skills(origin.skills)
-    if isinstance(record, OfferRecord):
-        return (
-            *record.id,
-            record.group,
-            record.offered_at,
-            in_words(record.reason),
-            *record[4:-1],
-            write_basis(record.reason),
-        )
-    return (*record[:-1], in_words(record.reason)) if isinstance(record, NoteRecord) else record
+    if (kind := type(record)) not in PLAIN:
+        return record
+    return *_PLAIN_OF[kind](record), *[write(record) for write in WRITTEN[kind].values()]
 
 
 def read_saved(connection: Connection) -> Contents:
@@ -253,8 +253,8 @@ def read_saved(connection: Connection) -> Contents:
 
 
 def _open_call(row: RowMapping) -> CallRecord:
-    origin = Origin(**{name: row[name] for name in ORIGIN}, skills=read_skills(row["skills"]))
-    return CallRecord(row["id"], origin, *(row[name] for name in CallRecord._fields[2:9]))
+    origin = Origin(*(row[name] for name in Origin._fields))._replace(skills=read_skills(row["skills"]))
+    return CallRecord(origin=origin, **{name: row[name] for name in CallRecord._fields if name in PLAIN[CallRecord]})
 
 
 def _open_offer(row: RowMapping) -> OfferRecord:

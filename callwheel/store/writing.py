@@ -14,8 +14,8 @@ from callwheel.history import summing
 from callwheel.history.figures import TIMES
 from callwheel.store.rows import DELETIONS, TABLES, Storable, columns_of, row_of
 
-SIZES = (128, 32, 8, 4, 2, 1)
-"""Rows in a statement: few kinds, so that each stays prepared."""
+SIZES = (32, 8, 4, 2, 1)
+"""Rows in a statement: few kinds, so that each stays prepared. SQLite before 3.32 takes 999 values at most."""
 
 
 @cache

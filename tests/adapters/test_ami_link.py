@@ -80,6 +80,12 @@ async def test_a_malformed_event_costs_only_itself(peer):
     assert peer.heard == ["first", "last"]
 
 
+async def test_a_stray_line_break_loses_no_event(peer):
+    peer.send("|Event: Hangup|Name: kept")
+    await until(lambda: peer.heard, "the event")
+    assert peer.heard == ["kept"]
+
+
 async def test_a_character_split_across_packets_survives(peer):
     for byte in "Event: Hangup\r\nName: 株式\r\n\r\n".encode():
         peer.link.data_received(bytes([byte]))

@@ -194,6 +194,12 @@ def test_a_new_engine_takes_up_talks_wrap_up_and_the_line_in_its_old_order():
     assert (first.now, second.now, office.results(talk)) == ("b", "waits", ["answered"])
 
 
+def test_a_call_that_is_known_only_by_its_ticket_goes_on_record_with_it():
+    first, second = Office(plan({"A": "a"})), Office(plan({"A": "a"}))
+    Call(second, first.call().claim).answer()
+    assert [(one.group, one.first_position) for one in second.records if isinstance(one, CallRecord)] == [("A", 1)]
+
+
 def test_requests_that_break_together_do_not_pass_an_agent_among_themselves():
     office = Office(plan({"A": "a"}))
     calls = [office.call() for _ in range(3)]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 
 from agi.session import Session, command
 from agi.speaker import Remote, Speaker
-from asterisk_conf.channel import COUNTED_AS, MISSES, ClaimReader, Party, Step, Target, Variable, finite, write_ticket
+from asterisk_conf.channel import COUNTED_AS, MISSES, Step, Target, Variable
+from asterisk_conf.claim import ClaimReader, Party, finite, write_ticket
 from asterisk_conf.hooks import Hooks
 from engine.commands import Finish, Hold, Ring
 from engine.events import CallAsked

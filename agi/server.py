@@ -13,7 +13,7 @@ from agi.dialogue import Dialogue
 from agi.request import Request
 from agi.session import Session
 from agi.speaker import Remote
-from asterisk_conf.channel import ClaimReader
+from asterisk_conf.claim import ClaimReader
 
 log = structlog.get_logger()
 

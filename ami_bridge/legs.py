@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ami_bridge.link import Message
-from asterisk_conf.channel import CONTEXT, LEG_CONTEXT, LEG_PREFIX, MISSES, ClaimReader, Party
+from asterisk_conf.channel import CONTEXT, LEG_CONTEXT, LEG_PREFIX, MISSES
+from asterisk_conf.claim import ClaimReader, Party
 from engine.claims import Claim, OfferId, Origin
 from engine.events import CallerLeft, CallHandedOver, CallReturned, Event, OfferAnswered, OfferDialled, OfferEnded
 from engine.recent import Recent

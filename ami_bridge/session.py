@@ -13,7 +13,8 @@ from ami_bridge.phones import Phones
 from ami_bridge.probe import Probe
 from ami_bridge.stand_ins import StandIns
 from ami_bridge.survey import VARIABLES, Survey
-from asterisk_conf.channel import HUNT_EVENT, SWITCH, USER_EVENT, ClaimReader
+from asterisk_conf.channel import HUNT_EVENT, SWITCH, USER_EVENT
+from asterisk_conf.claim import ClaimReader
 from engine.events import Event
 from engine.words import DeviceState, Result
 

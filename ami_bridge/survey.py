@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ami_bridge.legs import Channel, Legs, Ringing, party_of
 from ami_bridge.link import Message
-from asterisk_conf.channel import CLAIM, CONTEXT, DIALLING, ClaimReader, Variable
+from asterisk_conf.channel import CLAIM, CONTEXT, DIALLING, Variable
+from asterisk_conf.claim import ClaimReader
 from engine.claims import Claim
 from engine.events import Surveyed
 

@@ -8,9 +8,9 @@ from itertools import islice
 from math import pi, sin
 
 from callwheel.config.site import Site
-from callwheel.history import summing
+from callwheel.store import summing
 from callwheel.store.database import Database
-from callwheel.store.rows import EditionRecord, Storable
+from callwheel.store.records import EditionRecord, Storable
 from engine.claims import OfferId, Origin
 from engine.commands import CallRecord, OfferRecord, StateRecord
 from engine.distribution import hour_of

@@ -22,6 +22,8 @@ from callwheel import control
 
 PAST = 1_000_000
 WALLBOARDS = 100
+OPENING = 2.0
+"""Seconds for the wallboards to load."""
 REPORTS = [
     *(f"reports/calls?since=31d&by={by}" for by in ("flow", "number", "group", "hour", "day")),
     "reports/agents?since=31d",
@@ -68,6 +70,7 @@ async def _hand_offs(
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         await fetch(session, "board")
+        await asyncio.sleep(OPENING if jobs else 0)
         samples = await paths.hand_off(ready, "callwheel", turn, calls=250, talks=(30, 70))
         if failures := [task.exception() for task in tasks if task.done()]:
             raise RuntimeError(f"a wallboard or a report failed: {failures[0]!r}")

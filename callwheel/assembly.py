@@ -9,25 +9,26 @@ from typing import Any, TypeVar
 
 from callwheel.access.accounts import Accounts
 from callwheel.access.pins import Pins
-from callwheel.callbacks import Callbacks
-from callwheel.cluster.term import Term
 from callwheel.config.site import Site
 from callwheel.crm.lookup import Lookup
 from callwheel.crm.webhooks import Webhooks
-from callwheel.desks import log_out_stragglers
-from callwheel.exchange import Exchange
-from callwheel.feed import Feed
 from callwheel.history.reading import read
-from callwheel.history.today import Today
-from callwheel.history.upkeep import keep_up
-from callwheel.journal import CallJournal
-from callwheel.lounge import Lounge
-from callwheel.queue_log import QueueLog
-from callwheel.router import Router
+from callwheel.news.feed import Feed
+from callwheel.news.journal import CallJournal
+from callwheel.news.queue_log import QueueLog
+from callwheel.news.today import Today
+from callwheel.routing.desks import log_out_stragglers
+from callwheel.routing.exchange import Exchange
+from callwheel.routing.router import Router
+from callwheel.routing.switchboard import Switchboard
+from callwheel.routing.term import Term
+from callwheel.routing.upkeep import keep_up
+from callwheel.store.contents import Contents
 from callwheel.store.database import Database
-from callwheel.store.rows import Contents, EditionRecord
+from callwheel.store.records import EditionRecord
 from callwheel.store.store import Store
-from callwheel.switchboard import Switchboard
+from callwheel.waiting.callbacks import Callbacks
+from callwheel.waiting.lounge import Lounge
 from callwheel.worker import Worker
 from engine.events import TimePassed
 

@@ -9,7 +9,7 @@ from callwheel.access import hashing
 from callwheel.access.scope import Role, Who
 from callwheel.config.mistakes import suggest
 from callwheel.problem import Missing, Problem
-from callwheel.store.rows import TokenRecord, TokenRevoked, UserRecord, UserRemoved
+from callwheel.store.records import TokenRecord, TokenRevoked, UserRecord, UserRemoved
 from callwheel.store.store import Store
 
 SHORTEST_PASSWORD = 10

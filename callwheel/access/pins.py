@@ -8,7 +8,7 @@ import structlog
 
 from callwheel.access import hashing
 from callwheel.problem import Problem
-from callwheel.store.rows import PinRecord
+from callwheel.store.records import PinRecord
 from callwheel.store.store import Store
 
 log = structlog.get_logger()

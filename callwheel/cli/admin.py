@@ -9,6 +9,7 @@ import click
 
 from callwheel import control, show
 from callwheel.cli.base import DEFAULT_FILE, change, config_file, config_option, json_option, main, named_file
+from callwheel.cli.status import screen
 
 pbx_option = click.option("--pbx", metavar="NAME", help="Which one, if the file has several.")
 
@@ -76,7 +77,7 @@ def asterisk_conf(out: Path, pbx: str | None) -> None:
 def systemd_unit(out: TextIO) -> None:
     """Print a service unit that runs this installation on this file."""
     from callwheel.config import load
-    from callwheel.systemd import unit
+    from callwheel.running.systemd import unit
 
     text = unit(config_file(), load(config_file()).store)
     out.write(text)
@@ -96,7 +97,7 @@ def completion(shell: str) -> None:
 def serve() -> None:
     """Run the router."""
     gc.disable()  # Starting makes little garbage, and looking for it would take a fifth of the time.
-    from callwheel.serve import serve
+    from callwheel.running.serve import serve
 
     serve(config_file())
 
@@ -126,7 +127,7 @@ def status(as_json: bool) -> None:
     """Show agents, groups, waiting callers and the PBX link."""
     gc.disable()  # A large site's answer has no garbage, and is searched for it many times.
     data = control.ask(config_file(), "status")
-    click.echo(json.dumps(data) if as_json else show.status(data))
+    click.echo(json.dumps(data) if as_json else screen(data))
 
 
 @main.command("import-queues")
@@ -155,7 +156,7 @@ def import_queues(file: Path, rules: Path | None, members: Path | None) -> None:
 @pbx_option
 def doctor(language: str, pbx: str | None) -> None:
     """Check a live PBX, and say how to mend each fault. Exit 0 means ready."""
-    from callwheel.doctor import examine
+    from callwheel.cli.doctor import examine
 
     examine(config_file(), language, pbx)
 

@@ -63,7 +63,7 @@ def asker() -> Callable[..., Any]:
     """For what can be done with or without a running router."""
     if control.is_running(config_file()):
         return partial(control.ask, config_file())
-    from callwheel.offline import Offline
+    from callwheel.cli.offline import Offline
 
     offline = Offline(config_file())
     return lambda operation, **arguments: offline.ask(operation, arguments)

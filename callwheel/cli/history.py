@@ -152,6 +152,6 @@ def erase(caller: str) -> None:
 @config_option
 def top() -> None:
     """Watch the floor, until Ctrl-C."""
-    from callwheel.top import watch
+    from callwheel.cli.top import watch
 
     watch(lambda operation: control.ask(config_file(), operation))

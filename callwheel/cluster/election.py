@@ -17,11 +17,11 @@ from ami_bridge.link import Link, LinkError
 from callwheel import shapes
 from callwheel.assembly import Assembly
 from callwheel.cluster import errands
-from callwheel.cluster.term import Term
 from callwheel.config.dialling import ANY_HOST
 from callwheel.config.site import Site
 from callwheel.operations import perform
 from callwheel.problem import Problem
+from callwheel.routing.term import Term
 from callwheel.store.database import Database
 from callwheel.store.engines import StoreError
 from callwheel.store.formats import Foreign

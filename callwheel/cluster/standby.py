@@ -9,11 +9,10 @@ import structlog
 
 from callwheel import config
 from callwheel.access.scope import Who
-from callwheel.cluster import edits
 from callwheel.cluster.election import Election
 from callwheel.cluster.errands import Sender
 from callwheel.config.site import Site
-from callwheel.editing import saving
+from callwheel.editing import edits, saving
 from callwheel.history.reading import read
 from callwheel.problem import Problem
 from callwheel.store.place import Postgres

@@ -11,11 +11,11 @@ import structlog
 from pydantic import BaseModel, Field, ValidationError
 
 from agi.request import Request
-from callwheel import views
 from callwheel.config import schema
 from callwheel.config.values import ID
 from callwheel.crm.client import Client, Failed
-from callwheel.router import Router
+from callwheel.news import views
+from callwheel.routing.router import Router
 from engine.claims import Origin
 from engine.commands import CallRecord
 from engine.events import CallReturned

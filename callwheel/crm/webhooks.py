@@ -8,8 +8,8 @@ import structlog
 
 from callwheel.config.schema import Webhook
 from callwheel.crm.client import Client, Failed
-from callwheel.feed import Event
-from callwheel.router import Router
+from callwheel.news.feed import Event
+from callwheel.routing.router import Router
 
 log = structlog.get_logger()
 

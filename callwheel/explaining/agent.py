@@ -11,10 +11,10 @@ from sqlalchemy import Connection, select
 from callwheel import shapes
 from callwheel.explaining.editions import Editions
 from callwheel.explaining.passing import Standing, came_first, hindrance
-from callwheel.history.figures import MISSED, RESTATED_WITHIN
 from callwheel.history.lens import Lens
 from callwheel.show import clock
 from callwheel.store.basis import read_basis
+from callwheel.store.figures import MISSED, RESTATED_WITHIN
 from callwheel.store.tables import calls, offers, states
 from engine.plan import Distribution
 from engine.words import Outcome

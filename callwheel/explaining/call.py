@@ -11,11 +11,11 @@ from sqlalchemy import Connection, Row, func, select
 from callwheel import shapes
 from callwheel.explaining.editions import Editions
 from callwheel.explaining.passing import FREE, ORDERED, Standing, came_first, hindrance, order_from_mark
-from callwheel.history.figures import RESTATED_WITHIN
 from callwheel.history.lens import Lens
 from callwheel.problem import Missing
 from callwheel.show import clock
 from callwheel.store.basis import Basis, read_basis
+from callwheel.store.figures import RESTATED_WITHIN
 from callwheel.store.tables import calls, notes, offers, states
 from engine.words import AgentState, Outcome, Result
 

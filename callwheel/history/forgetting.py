@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, func, select
 
-from callwheel.history.figures import HOUR, OF_ONE_HOUR
+from callwheel.store.figures import HOUR, OF_ONE_HOUR
 from callwheel.store.tables import audit, callbacks, calls, contacts, notes, offers, states
 
 BATCH = 1000

@@ -3,8 +3,8 @@
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from callwheel.config.values import duration
-from callwheel.history.figures import HOUR
 from callwheel.problem import Problem
+from callwheel.store.figures import HOUR
 from engine.distribution import hour_of
 
 DAYS_AGO = {"today": 0, "yesterday": 1}

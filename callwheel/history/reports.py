@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
-from callwheel.history.figures import STATES
 from callwheel.history.lens import Columns, Lens
-from callwheel.history.summing import sources
 from callwheel.shapes import AgentFigures, AgentReport, CallFigures, CallReport, Seconds
+from callwheel.store.figures import STATES
+from callwheel.store.summing import sources
 from callwheel.store.tables import call_hours, ring_hours, state_hours
 
 By = Literal["flow", "number", "group", "hour", "day"]

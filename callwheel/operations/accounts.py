@@ -8,7 +8,7 @@ from callwheel.operations.catalogue import EVERYONE, Books, Text, operation
 from callwheel.operations.deciding import seconds
 from callwheel.problem import Missing, Problem
 from callwheel.shapes import Done
-from callwheel.store.rows import UserRecord
+from callwheel.store.records import UserRecord
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_.@+-]{0,79}")
 

@@ -5,14 +5,15 @@ from typing import Literal
 
 from ami_bridge.link import LinkError
 from ami_bridge.spying import spy
-from callwheel import shapes, views
+from callwheel import shapes
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
+from callwheel.news import views
 from callwheel.operations.catalogue import EVERYONE, STAFF, SUPERVISORS, Text, operation
 from callwheel.operations.deciding import commit, decide, mirrored, seconds
 from callwheel.problem import Conflict, Forbidden, Problem, Unavailable
+from callwheel.routing.targets import target_of
 from callwheel.shapes import Done
-from callwheel.targets import target_of
 from engine.commands import LoginRecord, MembershipRecord, SwitchRecord
 from engine.events import Decided, TimePassed, WrapupChanged
 from engine.words import Rest

@@ -1,8 +1,9 @@
 """Callers who wait, on the line or to be called back."""
 
-from callwheel import shapes, views
+from callwheel import shapes
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
+from callwheel.news import views
 from callwheel.operations.catalogue import SUPERVISORS, WATCHERS, Text, operation
 from callwheel.operations.floor import lines
 from callwheel.problem import Conflict, Missing, Problem

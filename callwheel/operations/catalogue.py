@@ -21,7 +21,7 @@ from callwheel.problem import Forbidden, Problem
 from callwheel.shapes import COLUMNS
 from callwheel.spelling import spell
 from callwheel.store.engines import StoreError
-from callwheel.store.rows import AuditRecord
+from callwheel.store.records import AuditRecord
 from callwheel.store.store import Store
 
 ADMINS = (Role.ADMIN,)

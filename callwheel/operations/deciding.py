@@ -5,7 +5,7 @@ from callwheel.config.values import duration
 from callwheel.problem import Problem, Unavailable
 from callwheel.shapes import Done
 from callwheel.store.engines import StoreError
-from callwheel.store.rows import Storable
+from callwheel.store.records import Storable
 from engine.events import Decided, Decision
 
 NOT_MIRRORED = "The PBX cannot be told now, so its plain hunt goes by the old setting until it can."

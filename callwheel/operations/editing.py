@@ -8,15 +8,14 @@ from pydantic import BaseModel, JsonValue
 from callwheel import shapes
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
-from callwheel.cluster import edits
 from callwheel.config import schema
 from callwheel.config.raw import items, section
-from callwheel.editing import entries, saving
+from callwheel.editing import edits, entries, saving
 from callwheel.operations.catalogue import ADMINS, SUPERVISORS, Books, Text, operation
 from callwheel.operations.running import take_up
 from callwheel.problem import Forbidden
 from callwheel.store.engines import StoreError
-from callwheel.store.rows import EditionRecord
+from callwheel.store.records import EditionRecord
 from engine.plan import Distribution
 from engine.strategies import STRATEGIES
 

@@ -5,10 +5,11 @@ from contextlib import suppress
 from heapq import nsmallest
 from itertools import chain
 
-from callwheel import shapes, views
+from callwheel import shapes
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
 from callwheel.history.reports import Sums, call_figures
+from callwheel.news import views
 from callwheel.operations.catalogue import SUPERVISORS, WATCHERS, Text, operation
 from callwheel.operations.deciding import decide, mirrored, seconds
 from callwheel.problem import Problem

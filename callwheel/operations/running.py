@@ -5,11 +5,12 @@ from pathlib import Path
 
 import structlog
 
-from callwheel import config, shapes, views
+from callwheel import config, shapes
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
 from callwheel.config.site import Site
 from callwheel.config.tls import context_of
+from callwheel.news import views
 from callwheel.operations.agents import list_agents
 from callwheel.operations.callers import list_callbacks, list_waiting
 from callwheel.operations.catalogue import Text, operation

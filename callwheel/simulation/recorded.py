@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 from sqlalchemy import Connection, func, select
 
-from asterisk_conf.channel import read_skills
-from callwheel.history.figures import MISSED
+from asterisk_conf.claim import read_skills
 from callwheel.history.lens import Lens
 from callwheel.problem import Problem
 from callwheel.simulation.traffic import HOUR, LEAVING, MOST_CALLS, Duty, Onward, Seen, Shift, Traffic, from_records
+from callwheel.store.figures import MISSED
 from callwheel.store.tables import calls, offers, states
 from engine.claims import Origin
 from engine.words import AgentState, Outcome, Result

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from asterisk_conf.channel import read_skills, write_skills
+from asterisk_conf.claim import read_skills, write_skills
 from engine.plan import Skills
 from engine.reasons import Reason, Rule
 from engine.strategies import STRATEGIES

@@ -8,11 +8,12 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, case, select, text
 
+from callwheel.store.contents import Contents, read_saved
 from callwheel.store.engines import StoreError, engine_of, reported
 from callwheel.store.formats import migrate
 from callwheel.store.locks import AdvisoryLock, FileLock
 from callwheel.store.place import Place
-from callwheel.store.rows import Contents, Storable, read_saved
+from callwheel.store.records import Storable
 from callwheel.store.tables import leader
 from callwheel.store.writing import write
 

@@ -11,7 +11,8 @@ import structlog
 
 from callwheel.store.database import Database
 from callwheel.store.engines import StoreError
-from callwheel.store.rows import PER_CALL, Key, Storable, key_of
+from callwheel.store.records import Storable
+from callwheel.store.rows import PER_CALL, Key, key_of
 from engine.commands import Entered
 
 log = structlog.get_logger()

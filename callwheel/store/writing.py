@@ -10,9 +10,10 @@ from itertools import chain
 
 from sqlalchemy import Connection, Dialect
 
-from callwheel.history import summing
-from callwheel.history.figures import TIMES
-from callwheel.store.rows import DELETIONS, TABLES, Storable, columns_of, row_of
+from callwheel.store import summing
+from callwheel.store.figures import TIMES
+from callwheel.store.records import Storable
+from callwheel.store.rows import DELETIONS, TABLES, columns_of, row_of
 
 SIZES = (32, 8, 4, 2, 1)
 """Rows in a statement: few kinds, so that each stays prepared. SQLite before 3.32 takes 999 values at most."""

@@ -8,9 +8,9 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, Pro
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from callwheel import views
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
+from callwheel.news import views
 from callwheel.problem import Forbidden
 from callwheel.web.guard import WHO
 from engine.commands import CallRecord, Entered, OfferRecord, Record

@@ -9,7 +9,8 @@ import pytest
 from agi import server, session
 from agi.server import listen
 from agi.session import command
-from asterisk_conf.channel import ClaimReader, Step, Target
+from asterisk_conf.channel import Step, Target
+from asterisk_conf.claim import ClaimReader
 from asterisk_conf.hooks import Hooks
 from callwheel.lab.processes import until
 from engine.claims import OfferId, Ticket

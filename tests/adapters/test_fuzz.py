@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from agi.server import Door
 from agi.session import Session
-from asterisk_conf.channel import Target, read_ticket, write_ticket
+from asterisk_conf.channel import Target
+from asterisk_conf.claim import read_ticket, write_ticket
 from asterisk_conf.hooks import Hooks
 from callwheel.config.values import ID
 from engine.claims import Ticket

@@ -2,7 +2,7 @@
 
 from ami_bridge.legs import Legs
 from ami_bridge.survey import Survey
-from asterisk_conf.channel import ClaimReader
+from asterisk_conf.claim import ClaimReader
 from engine.claims import Claim, Origin
 from engine.events import OfferAnswered, OfferDialled
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agi.request import Request
 from ami_bridge.mirror import Mirror
-from callwheel.serve import serve
+from callwheel.running.serve import serve
 from callwheel.store.store import Store
 from engine.commands import Finish
 from engine.core import Engine

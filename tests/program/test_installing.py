@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from callwheel import systemd
 from callwheel.lab.layout import Layout
 from callwheel.lab.processes import Child
 from callwheel.problem import Problem
+from callwheel.running import systemd
 from tests.program.command import callwheel
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from callwheel.lab.processes import until
-from callwheel.router import Router
+from callwheel.routing.router import Router
 from engine.claims import Claim, Origin
 from engine.commands import OfferRecord
 from engine.events import CallAsked, DeviceChanged, TimePassed

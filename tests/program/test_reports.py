@@ -6,11 +6,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from callwheel.history import forgetting, listing, reports, summing
+from callwheel.history import forgetting, listing, reports
 from callwheel.history.lens import Lens
 from callwheel.history.periods import whole_hours
 from callwheel.history.reading import read
 from callwheel.problem import Problem
+from callwheel.store import summing
 from callwheel.store.database import Database
 from engine.claims import OfferId, Origin
 from engine.commands import CallRecord, ContactRecord, OfferRecord, StateRecord

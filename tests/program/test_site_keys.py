@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 import pytest
 
 from callwheel.access.pins import LOCKED_FOR, Pins
-from callwheel.callback_numbers import allowed
 from callwheel.config import load, schema
-from callwheel.desks import latest
 from callwheel.problem import Problem
+from callwheel.routing.desks import latest
 from callwheel.store.database import Database
 from callwheel.store.store import Store
+from callwheel.waiting.callback_numbers import allowed
 from tests.program.command import callwheel
 
 BASE = "pbx: {main: {secret: s}}\nagents: {a: {number: 101}}\ngroups: {g: {agents: [a]}}\n"

@@ -16,7 +16,7 @@ from callwheel.store.database import Database
 from callwheel.store.engines import StoreError, engine_of
 from callwheel.store.locks import AdvisoryLock
 from callwheel.store.place import Postgres
-from callwheel.store.rows import ConfirmationRecord
+from callwheel.store.records import ConfirmationRecord
 from callwheel.store.store import Store
 from engine.claims import OfferId, Origin
 from engine.commands import (

@@ -3,7 +3,7 @@
 import pickle
 from pathlib import Path
 
-from callwheel.serve import serve
+from callwheel.running.serve import serve
 from engine.core import Engine
 
 if __name__ == "__main__":

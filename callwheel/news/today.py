@@ -9,7 +9,7 @@ from callwheel.history import reports
 from callwheel.history.lens import Lens
 from callwheel.history.periods import whole_hours
 from callwheel.problem import Unavailable
-from callwheel.router import Router
+from callwheel.routing.router import Router
 
 FRESH_FOR = 1.5
 

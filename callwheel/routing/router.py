@@ -7,7 +7,7 @@ from agi.request import Request
 from asterisk_conf.channel import Step
 from callwheel.clock import Clock
 from callwheel.config.site import Site
-from callwheel.targets import target_of
+from callwheel.routing.targets import target_of
 from engine.commands import Answer, Entered, Finish, Hold, Record, Ring
 from engine.core import Engine
 from engine.events import Decided, Event, Replanned, RequestsDropped, TimePassed

@@ -1,32 +1,27 @@
 """What a waiting caller hears, and what their keys do."""
 
 import asyncio
-from collections.abc import Iterable
-from contextlib import suppress
 from math import ceil
 from weakref import WeakSet
 
 from agi.request import Request
 from agi.speaker import Speaker
-from callwheel.callback_numbers import national
-from callwheel.callbacks import Callbacks
 from callwheel.config import schema
 from callwheel.problem import Problem
-from callwheel.router import Router
+from callwheel.routing.router import Router
+from callwheel.waiting.callback_dialogue import Keypad, agree_number
+from callwheel.waiting.callbacks import Callbacks
 from engine.commands import Hold
 from engine.events import KeyChosen
 from engine.model import Call
 from engine.plan import NEVER
 from engine.words import CallState, Result
 
-KEY_TIME = 8.0
-TRIES = 3
-
 SOUNDS = (
     *("queue-youarenext", "queue-thereare", "queue-callswaiting", "queue-holdtime", "queue-minute", "queue-minutes"),
     *("vm-num-i-have", "vm-tocallnum", "vm-calldiffnum", "vm-star-cancel", "vm-enter-num-to-call", "privacy-incorrect"),
 )
-"""All that this module plays, for `callwheel doctor`."""
+"""All that this and the callback's dialogue play, for `callwheel doctor`."""
 
 Words = list[str | int]
 
@@ -40,33 +35,6 @@ def standing(call: Call, announce: schema.Announce) -> Words:
         minutes = ceil(call.flow.pace * call.position / 60)
         words += ["queue-holdtime", minutes, "queue-minute" if minutes == 1 else "queue-minutes"]
     return words
-
-
-class Keypad:
-    """A caller's keys during a dialogue. Any of them cuts a prompt short."""
-
-    def __init__(self, speaker: Speaker) -> None:
-        self._speaker = speaker
-        self._keys: asyncio.Queue[str] = asyncio.Queue()
-
-    def press(self, key: str) -> None:
-        self._keys.put_nowait(key)
-        self._speaker.interrupt()
-
-    async def ask(self, words: Iterable[str | int] = ()) -> str:
-        """The next key, or "" if none comes."""
-        for word in words:
-            if self._keys.empty():
-                await self._speaker.say(word)
-        with suppress(TimeoutError):
-            return await asyncio.wait_for(self._keys.get(), KEY_TIME)
-        return ""
-
-    async def ask_number(self) -> str:
-        typed, key = "", await self.ask(["vm-enter-num-to-call"])
-        while key.isdecimal() and len(typed) < 20:
-            typed, key = typed + key, await self.ask()
-        return typed
 
 
 class Lounge:
@@ -125,7 +93,7 @@ class Lounge:
         """The caller stays in line throughout, and a free agent ends this like any announcement."""
         keypad = self._keypads[call.id] = Keypad(speaker)
         try:
-            if number := await self._agree_number(keypad, speaker, call, rules):
+            if number := await agree_number(keypad, self._callbacks, call, rules, self._router.site.country):
                 # Shielded: once the request is being stored, it must be either confirmed or withdrawn.
                 await asyncio.shield(self._promise(call, number, rules))
         except Problem:
@@ -135,23 +103,6 @@ class Lounge:
                 del self._keypads[call.id]
         self._asking.discard(call)
         await self._entertain(speaker, call, flow)
-
-    async def _agree_number(self, keypad: Keypad, speaker: Speaker, call: Call, rules: schema.Callback) -> str | None:
-        number = self._callbacks.may_dial(call.flow.plan.id, call.origin.identity, rules)
-        for _ in range(TRIES):
-            if number is None and rules.typed:
-                number = self._callbacks.may_dial(call.flow.plan.id, await keypad.ask_number(), rules)
-            if number is None:
-                await speaker.say("privacy-incorrect")
-                if rules.typed:
-                    continue
-                return None
-            choices = ["vm-tocallnum", *["vm-calldiffnum"] * rules.typed, "vm-star-cancel"]
-            key = await keypad.ask(["vm-num-i-have", f"#{national(self._router.site.country, number)}", *choices])
-            if key != "2" or not rules.typed:
-                return number if key == "1" else None
-            number = None
-        return None
 
     async def _promise(self, call: Call, number: str, rules: schema.Callback) -> None:
         request = await self._callbacks.accept(call, number, rules)

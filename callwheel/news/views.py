@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from callwheel import shapes
 from callwheel.config.site import Site
-from callwheel.store.rows import CallbackRecord
+from callwheel.store.records import CallbackRecord
 from engine.commands import CallRecord
 from engine.floor import Floor
 from engine.model import Call, Flow, Group, Stake

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable
 
-from callwheel.store.rows import ConfirmationRecord
+from callwheel.store.records import ConfirmationRecord
 from callwheel.store.store import Store
 from engine.commands import SwitchRecord
 from engine.events import Decided

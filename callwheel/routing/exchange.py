@@ -6,12 +6,12 @@ from typing import Any
 
 from agi.request import Request
 from ami_bridge.session import Session
-from callwheel.cluster.term import Term
 from callwheel.config.phones import LINK
-from callwheel.gate import Gate
-from callwheel.pbx import Pbx
-from callwheel.router import Router
-from callwheel.switchboard import Switchboard
+from callwheel.routing.gate import Gate
+from callwheel.routing.pbx import Pbx
+from callwheel.routing.router import Router
+from callwheel.routing.switchboard import Switchboard
+from callwheel.routing.term import Term
 from engine.commands import Entered, LoginRecord, MembershipRecord, OverrideRecord, Record, SwitchRecord
 from engine.events import CallerLeft, OfferEnded, Surveyed
 from engine.plan import NEVER

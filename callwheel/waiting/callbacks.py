@@ -13,14 +13,16 @@ import structlog
 
 from ami_bridge.link import LinkError
 from ami_bridge.stand_ins import StandIn, StandIns
-from asterisk_conf.channel import REACHED, write_skills, write_ticket
-from callwheel.callback_numbers import allowed, national
+from asterisk_conf.channel import REACHED
+from asterisk_conf.claim import write_skills, write_ticket
 from callwheel.config import schema
-from callwheel.exchange import Exchange
 from callwheel.problem import Problem
-from callwheel.router import Router
-from callwheel.store.rows import CAP_PERIOD, CallbackRecord
+from callwheel.routing.exchange import Exchange
+from callwheel.routing.router import Router
+from callwheel.store.contents import CAP_PERIOD
+from callwheel.store.records import CallbackRecord
 from callwheel.store.store import Store
+from callwheel.waiting.callback_numbers import allowed, national
 from engine.model import Call
 from engine.plan import NEVER
 from engine.words import Stage

@@ -13,10 +13,12 @@ from ami_bridge.phones import query_state
 from ami_bridge.probe import Probe, call_dialplan
 from asterisk_conf.channel import DIRECTORY_CONTEXT
 from asterisk_conf.render import EXTENSIONS, render, version_of
-from callwheel import config, control, lounge, phone_menu
+from callwheel import config, control
 from callwheel.config.pbx_site import PbxSite
 from callwheel.config.site import Site
 from callwheel.problem import Problem
+from callwheel.running import phone_menu
+from callwheel.waiting import lounge
 from engine.plan import Device
 
 RERUN = "run `callwheel asterisk-conf --out /etc/asterisk`"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import structlog
 
 from ami_bridge.link import LinkError, Refused
-from callwheel.exchange import Exchange
-from callwheel.router import Router
+from callwheel.routing.exchange import Exchange
+from callwheel.routing.router import Router
 from engine.commands import CallRecord, Entered, LoginRecord, OfferRecord, Record, SwitchRecord
 from engine.words import Outcome, Result
 

@@ -3,8 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from callwheel.history import forgetting, summing
-from callwheel.router import Router
+from callwheel.history import forgetting
+from callwheel.routing.router import Router
+from callwheel.store import summing
 from callwheel.store.engines import StoreError
 from callwheel.store.store import Store
 

@@ -13,8 +13,8 @@ from ami_bridge.link import LinkError, Refused
 from ami_bridge.probe import call_dialplan
 from ami_bridge.session import Session
 from asterisk_conf.directory import agent_entry, hours_entry
-from callwheel.router import Router
-from callwheel.targets import target_of
+from callwheel.routing.router import Router
+from callwheel.routing.targets import target_of
 from engine.hours import DAY
 
 log = structlog.get_logger()

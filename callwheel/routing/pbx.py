@@ -9,16 +9,17 @@ from agi.dialogue import Dialogue
 from agi.request import Request
 from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError
-from asterisk_conf.channel import ClaimReader, Step
-from callwheel.cluster.term import Term
+from asterisk_conf.channel import Step
+from asterisk_conf.claim import ClaimReader
 from callwheel.config.pbx_site import PbxSite, is_loopback
 from callwheel.config.phones import LINK
-from callwheel.gate import Gate
-from callwheel.publisher import Publisher
-from callwheel.router import Router
+from callwheel.routing.gate import Gate
+from callwheel.routing.publisher import Publisher
+from callwheel.routing.router import Router
+from callwheel.routing.switchboard import Switchboard
+from callwheel.routing.targets import agent_at
+from callwheel.routing.term import Term
 from callwheel.spelling import spell
-from callwheel.switchboard import Switchboard
-from callwheel.targets import agent_at
 from engine.claims import Claim
 from engine.commands import SwitchRecord
 from engine.events import (

@@ -11,8 +11,8 @@ from callwheel.access.scope import Role, Who
 from callwheel.assembly import Assembly
 from callwheel.operations import perform
 from callwheel.problem import Problem
+from callwheel.routing.targets import agent_at
 from callwheel.spelling import spell
-from callwheel.targets import agent_at
 
 log = structlog.get_logger()
 

@@ -12,9 +12,9 @@ import uvloop
 
 from callwheel import config, control
 from callwheel.config.values import Address
-from callwheel.logs import logging_to_stderr
 from callwheel.problem import Problem
-from callwheel.service import Service
+from callwheel.running.logs import logging_to_stderr
+from callwheel.running.service import Service
 from callwheel.store.database import Database
 from callwheel.store.place import Postgres
 

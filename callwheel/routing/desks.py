@@ -3,8 +3,8 @@
 import asyncio
 from datetime import datetime, timedelta
 
-from callwheel.exchange import Exchange
-from callwheel.router import Router
+from callwheel.routing.exchange import Exchange
+from callwheel.routing.router import Router
 from engine.commands import LoginRecord
 from engine.events import Decided
 from engine.words import DeviceState

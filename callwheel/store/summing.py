@@ -5,7 +5,7 @@ from math import inf
 
 from sqlalchemy import Connection, FromClause, Table, func, select
 
-from callwheel.history.figures import HOUR, OF_ONE_HOUR, TIMES
+from callwheel.store.figures import HOUR, OF_ONE_HOUR, TIMES
 from callwheel.store.tables import summed
 
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from callwheel import shapes, views
+from callwheel import shapes
 from callwheel.access.scope import Scope
 from callwheel.event_kinds import Kind
-from callwheel.router import Router
+from callwheel.news import views
+from callwheel.routing.router import Router
 from engine.commands import (
     CallRecord,
     Entered,

@@ -16,22 +16,22 @@ import structlog
 from aiohttp import web
 
 from agi.server import Desk, listen
-from callwheel import systemd
 from callwheel.access.scope import Role, Who
 from callwheel.assembly import Assembly
 from callwheel.cluster.election import Election
 from callwheel.cluster.standby import Standby
-from callwheel.cluster.term import Term
 from callwheel.config.pbx_site import is_loopback
 from callwheel.config.site import Site
 from callwheel.config.tls import context_of
 from callwheel.operations import perform
-from callwheel.phone_menu import PhoneMenu
 from callwheel.problem import Problem
+from callwheel.routing.term import Term
+from callwheel.running import systemd
+from callwheel.running.phone_menu import PhoneMenu
+from callwheel.store.contents import Contents
 from callwheel.store.database import Database
 from callwheel.store.engines import StoreError
 from callwheel.store.place import Postgres
-from callwheel.store.rows import Contents
 from callwheel.web.app import public_app, standby_app
 from callwheel.web.commands import Perform, commands_app
 

@@ -1,0 +1,97 @@
+"""What the program stores, besides the engine's records."""
+
+from typing import NamedTuple
+
+from engine.commands import (
+    Record,
+)
+
+
+class CallbackRecord(NamedTuple):
+    id: str
+    """That of the call which asked for it."""
+    flow: str
+    number: str
+    caller: str
+    ticket: str
+    requested_at: float
+    due_at: float
+    attempts: int = 0
+    ended_at: float | None = None
+    outcome: str | None = None
+    priority: int = 0
+    skills: str = ""
+    """As the dialplan writes them."""
+    pbx: str = ""
+
+
+class ConfirmationRecord(NamedTuple):
+    pbx: str
+    agent: str
+    is_on: bool | None
+    unsettled_since: float | None = None
+
+
+class PinRecord(NamedTuple):
+    agent: str
+    hash: str
+    wrong: int = 0
+    locked_until: float = 0
+
+
+class UserRecord(NamedTuple):
+    name: str
+    hash: str
+    """Empty for one who has only tokens."""
+    role: str
+    groups: str
+    """With spaces between them."""
+    agent: str | None
+
+
+class UserRemoved(NamedTuple):
+    name: str
+
+
+class TokenRecord(NamedTuple):
+    id: str
+    hash: str
+    user: str
+    label: str
+    is_session: bool
+    made_at: float
+    expires_at: float | None
+
+
+class TokenRevoked(NamedTuple):
+    id: str
+
+
+class EditionRecord(NamedTuple):
+    name: str
+    at: float
+    text: str
+
+
+class AuditRecord(NamedTuple):
+    at: float
+    id: str
+    who: str
+    source: str
+    action: str
+    details: str
+    """JSON."""
+
+
+Storable = (
+    Record
+    | ConfirmationRecord
+    | CallbackRecord
+    | PinRecord
+    | UserRecord
+    | UserRemoved
+    | TokenRecord
+    | TokenRevoked
+    | AuditRecord
+    | EditionRecord
+)

@@ -1,0 +1,1 @@
+"""What a caller who waits hears and may do, and being called back instead."""

@@ -5,7 +5,7 @@ import sys
 import click
 import uvloop
 
-from bench import alone, beside, flat, interfaces, watched
+from bench import alone, beside, failures, flat, interfaces, watched
 from bench.rows import report
 from callwheel.lab.processes import allow_many_files
 
@@ -13,7 +13,8 @@ SUITES = {
     "alone": ("The router alone", alone.measure),
     "flat": ("An event, with 10 or 20,000 agents and no line, then with a line of 10,000", flat.measure),
     "history": ("With a month of 1,000,000 calls", watched.measure),
-    "interfaces": ("Commands, routes and pages", interfaces.measure),
+    "interfaces": ("Commands, routes and pages, with no targets", interfaces.measure),
+    "failures": ("Under each failure, with no targets", failures.measure),
 }
 
 

@@ -4,12 +4,13 @@ import asyncio
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 import aiohttp
@@ -22,6 +23,7 @@ from callwheel.lab.processes import Child, until
 
 RATE_FOR = 6.0
 AT_ONCE = 500
+COMMANDS = "status", "agent off 100001", "agent on 100001"
 
 
 def site_text(layout: Layout, agents: int, changed: bool = False) -> str:
@@ -112,7 +114,7 @@ def after(seconds: float) -> asyncio.Task[float]:
 
 async def rate() -> list[Row]:
     """The last call must be in the store before the clock stops."""
-    rates = []
+    rates, total = [], 0
     async with alone(5000) as site:
         cores = sorted(os.sched_getaffinity(0))
         for thread in Path(f"/proc/{site.pid}/task").iterdir():
@@ -122,7 +124,11 @@ async def rate() -> list[Row]:
             began, calls = time.perf_counter(), len(await site.calls(AT_ONCE, after(RATE_FOR)))
             await asyncio.to_thread(control.ask, site.folder / "callwheel.yaml", "flush")
             rates.append(calls / (time.perf_counter() - began))
+            total += calls
         os.sched_setaffinity(0, cores)
+        with closing(sqlite3.connect(site.folder / "callwheel.db")) as store:
+            if (stored := store.execute("SELECT count(*) FROM calls WHERE result = 'answered'").fetchone()[0]) != total:
+                raise RuntimeError(f"the store has {stored:,} of {total:,} calls")
     return [Row("whole calls on one core", spread(rates, "a second"), "", "1,500", sorted(rates)[1] >= 1500)]
 
 
@@ -137,19 +143,16 @@ async def large() -> list[Row]:
             restarts.append(await site.start())
     rows = [
         under("ready after a restart, 5,000 agents", restarts, 5, "s"),
-        under("longest hold in a reload, 5,000 agents", holds, 50),
+        under("longest hold in a reload, 5,000 agents", holds, 50)._replace(met=max(holds) < 50),
     ]
     for agents in (10, 20_000):
         async with alone(agents) as site:
             await site.calls(agents // 200 + 1, after(3))
-            for words in ("status", "agent on 100001"):
-                rows.append(
-                    under(
-                        f"{words.rstrip('01 ')}, {agents:,} agents", [await site.command(words) for _ in range(5)], 300
-                    )
-                )
+            rounds = [[await site.command(words) for words in COMMANDS] for _ in range(5)]
+            status, _, on = zip(*rounds, strict=True)
+            rows += under(f"status, {agents:,} agents", status, 300), under(f"agent on, {agents:,} agents", on, 300)
             memory = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{site.pid}/status").read_text())
-    return [*rows, under("memory, 20,000 agents", [int(memory[0]) / 1024], 200, "MB")]
+    return [*rows, under("memory, 20,000 agents, with no worker", [int(memory[0]) / 1024], 200, "MB")]
 
 
 async def measure() -> list[Row]:

@@ -56,7 +56,8 @@ async def measure(names: Iterable[str]) -> list[Row]:
             for turn in range(ROUNDS):
                 for router in ROUTERS[:: -1 if turn % 2 else 1]:
                     say(f"{name}: round {turn + 1}, {router}")
-                    await ready.until_free()
+                    await ready.turn_to(router)
                     rounds[router].append(await path.run(ready, router, turn))
         rows += [_row(figure, rounds) for figure in path.figures]
+        rows += [Row(f"  {remark}", "") for remark in ready.remarks]
     return rows

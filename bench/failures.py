@@ -1,22 +1,18 @@
-"""`python -m bench.failures`: what each failure costs a caller, timed at the lab's phones."""
+"""What each failure costs a caller, timed at the lab's phones."""
 
-import asyncio
 import signal
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
-from statistics import median
 
-import click
-
+from bench.rows import Row, spread
 from callwheel.config.document import Document
 from callwheel.lab.command import DEMO
 from callwheel.lab.install import find
 from callwheel.lab.lab import Lab, scratch_lab
 from callwheel.lab.processes import until
 from callwheel.lab.rehearsal import rehearse
-from callwheel.show import table
 
 SAMPLES = 5
 NUMBER = "02079460000"
@@ -65,15 +61,12 @@ CASES: dict[str, Callable[[Lab], Awaitable[float]]] = {
 }
 
 
-async def main() -> None:
+async def measure() -> list[Row]:
     rows = []
     for name, case in CASES.items():
         samples = []
         for _ in range(SAMPLES):
             async with scratch_lab(rehearse(Document(DEMO)), find("22")) as lab:
                 samples.append(1000 * await case(lab))
-        rows.append((name, f"{median(samples):.0f} ms", f"{max(samples):.0f} ms"))
-    click.echo(table(("CASE", "MEDIAN", f"WORST OF {SAMPLES}"), rows))
-
-
-asyncio.run(main())
+        rows.append(Row(name, spread(samples)))
+    return rows

@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from bench.rig import Rig
-from bench.rows import say
 from bench.sipp import Sipp
 from callwheel.lab.processes import NotSeen, until
 
@@ -18,6 +17,7 @@ LONGEST_RUN = 180
 @asynccontextmanager
 async def phones(rig: Rig, router: str, agent: Sipp, calls: int, per_second: float) -> AsyncIterator[Sipp]:
     caller = Sipp("caller", rig.folder, rig.callers, "-s", router, "-m", calls, "-l", calls, "-r", per_second, rig.pbx)
+    began = time.time()
     agent.start()
     try:
         await until(lambda: is_listening(rig), "the agents' phones to listen")
@@ -27,6 +27,8 @@ async def phones(rig: Rig, router: str, agent: Sipp, calls: int, per_second: flo
     finally:
         await caller.quit()
         await agent.quit()
+    if router == "callwheel" and (hunted := len(agent.first_rings()) - await rig.routed_since(began)) > 0:
+        rig.remarks.append(f"in one round, the plain hunt took {hunted:,} of {calls:,} calls")
 
 
 def is_listening(rig: Rig) -> bool:
@@ -41,7 +43,7 @@ def talking_agents(rig: Rig, seed: int, shortest: int, longest: int) -> Sipp:
 
 
 async def hand_off(
-    rig: Rig, router: str, seed: int, calls: int = 75, talks: tuple[int, int] = (200, 1200)
+    rig: Rig, router: str, seed: int, calls: int = 125, talks: tuple[int, int] = (200, 1200)
 ) -> list[float]:
     """From an agent's BYE to the next INVITE to that agent, while callers wait."""
     agent = talking_agents(rig, seed, *talks)
@@ -69,10 +71,15 @@ async def _first_rings(rig: Rig, router: str, agent: Sipp, calls: int, per_secon
         with suppress(NotSeen):
             await asyncio.sleep(calls / per_second + 0.5)  # Reading the trace would take a share of the CPU.
             await until(lambda: len(agent.first_rings()) == calls, "every call to ring", 15)
+        stopped_at = time.time()
     rung_at = agent.first_rings()
-    if len(rung_at) < 0.99 * calls:
-        say(f"  {router} rang for only {len(rung_at):,} of {calls:,} calls")
-    return [rung_at.get(call.dialog.partition("-")[0], time.time()) - call.at for call in caller.requests("INVITE")]
+    if unrung := calls - len(rung_at):
+        if router == "callwheel":
+            raise RuntimeError(f"Callwheel rang nobody for {unrung:,} of {calls:,} calls")
+        rig.remarks.append(
+            f"in one round, {unrung:,} of app_queue's {calls:,} calls had not rung, and count as of then"
+        )
+    return [rung_at.get(call.dialog.partition("-")[0], stopped_at) - call.at for call in caller.requests("INVITE")]
 
 
 async def arrival(rig: Rig, router: str, seed: int) -> list[float]:
@@ -90,7 +97,9 @@ async def burst(rig: Rig, router: str, seed: int) -> list[float]:
     agent = talking_agents(rig, seed, 100, 300)
     async with phones(rig, router, agent, calls=300, per_second=3000) as caller:
         await until(lambda: caller.finished, "every caller to be served", LONGEST_RUN)
-    return [max(bye.at for bye in agent.requests("BYE")) - caller.requests("INVITE")[0].at]
+    if len(hang_ups := agent.requests("BYE")) != 300:
+        raise RuntimeError(f"{router} served {len(hang_ups)} of 300 callers")
+    return [max(bye.at for bye in hang_ups) - caller.requests("INVITE")[0].at]
 
 
 async def waiting(rig: Rig, router: str, seed: int) -> list[float]:

@@ -3,11 +3,12 @@
 import asyncio
 import json
 import os
+import sqlite3
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from asterisk_conf.render import render
@@ -42,8 +43,8 @@ wrapuptime = 0
 timeout = {ring}
 """
 
-SILENCE = "[general]\n"
-"""No music class, so that no media flows."""
+NOTHING = "[general]\n"
+"""No music class, so that no media flows; or no queue."""
 
 PHONE = """
 [{name}]
@@ -67,17 +68,41 @@ class Rig:
     console: Console
     file: Path
     http: Address
-    children: tuple[Child, ...]
+    asterisk: Child
+    router: Child
+    members: str
+    """app_queue's file."""
+    remarks: list[str] = field(default_factory=list)
 
-    async def until_free(self) -> None:
+    async def turn_to(self, router: str) -> None:
+        """Neither pays for the other: Callwheel is stopped for app_queue, and app_queue has no queue for Callwheel."""
+        (self.folder / "pbx/etc/queues.conf").write_text(self.members if router == "app_queue" else NOTHING)
+        await self.console.command("queue reload all")
+        if router == "app_queue":
+            await self.router.stop()
+        else:
+            if not self.router.process:
+                self.router.start()
+            await self.until_free()
+
         async def quiet() -> bool:
             before = self.cpu_seconds()
             await asyncio.sleep(0.5)
             return self.cpu_seconds() - before < 0.05
 
+        await until(quiet, "Asterisk to work off its queues", 180)
+
+    async def routed_since(self, since: float) -> int:
+        """The calls that the router itself, and not the plain hunt, found an agent for."""
+        await asyncio.to_thread(control.ask, self.file, "flush")
+        with closing(sqlite3.connect(self.folder / "callwheel.db")) as store:
+            query = "SELECT count(DISTINCT call) FROM offers WHERE basis != '' AND offered_at >= ?"
+            return int(store.execute(query, [since]).fetchone()[0])
+
+    async def until_free(self) -> None:
         async def all_free() -> bool:
-            for child in self.children:
-                child.check_alive()
+            self.asterisk.check_alive()
+            self.router.check_alive()
             try:
                 team = await asyncio.to_thread(control.ask, self.file, "get_group", group="team")
                 return bool(
@@ -88,14 +113,12 @@ class Rig:
                 return False
 
         await until(all_free, "the router to be ready, with every agent free", 180)
-        await until(quiet, "Asterisk to work off its queues", 180)
 
     def cpu_seconds(self) -> float:
-        """Of Asterisk and the router together."""
-        stats = (Path(f"/proc/{child.process.pid}/stat").read_text() for child in self.children if child.process)
-        return sum(int(ticks) for stat in stats for ticks in stat.rpartition(")")[2].split()[11:13]) / os.sysconf(
-            "SC_CLK_TCK"
-        )
+        """Of Asterisk, and of the router if it runs."""
+        running = filter(None, (self.asterisk.process, self.router.process))
+        stats = (Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split() for process in running)
+        return sum(int(ticks) for stat in stats for ticks in stat[11:13]) / os.sysconf("SC_CLK_TCK")
 
     async def clear(self) -> None:
         """Hang up whatever is left."""
@@ -132,8 +155,8 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
         files = asterisk_files("pbx", find("22"), layout) | render(load(file).pbx().wiring, {})
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
-        files["musiconhold.conf"] = SILENCE
-        files["queues.conf"] = QUEUE.format(ring=ring) + "".join(f"member = PJSIP/{name}\n" for name in names)
+        files["musiconhold.conf"] = files["queues.conf"] = NOTHING
+        members = QUEUE.format(ring=ring) + "".join(f"member = PJSIP/{name}\n" for name in names)
         pbx = prepare("Asterisk", find("22"), folder / "pbx", files)
         router = Child("the router", [sys.executable, "-m", "callwheel", "serve"], folder / "router.log")
         console = Console(layout.pbx.console, layout.password("lab"), lambda _: None)
@@ -142,6 +165,8 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
             stack.push_async_callback(child.stop)
         await console.connect(pbx.check_alive)
         stack.callback(console.close)
-        ready = Rig(folder, Address(host, layout.pbx.sip), phones, callers, console, file, layout.http, (pbx, router))
-        await ready.until_free()
+        ready = Rig(
+            folder, Address(host, layout.pbx.sip), phones, callers, console, file, layout.http, pbx, router, members
+        )
+        await ready.turn_to("callwheel")
         yield ready

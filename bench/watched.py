@@ -1,21 +1,17 @@
 """What wallboards and reports cost the calls, and how long history takes to answer."""
 
 import asyncio
-import json
-import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Coroutine
 from itertools import cycle
-from pathlib import Path
 from statistics import median
 from typing import Any
 
 import aiohttp
 
 from bench import paths
-from bench.history import call_centre
+from bench.explaining import time_commands
 from bench.rig import Rig, rig
 from bench.rows import ROUNDS, Row, p99, say, spread, under
 from callwheel import control
@@ -80,26 +76,6 @@ async def _hand_offs(
     return [1000 * one for one in samples]
 
 
-def _timed(ready: Rig, words: str) -> float:
-    began = time.perf_counter()
-    subprocess.run(
-        [Path(sys.executable).with_name("callwheel"), *words.split()], cwd=ready.folder, check=True, capture_output=True
-    )
-    return time.perf_counter() - began
-
-
-def _commands(ready: Rig) -> list[Row]:
-    calls = [control.ask(ready.file, "list_calls", until=f"{days}d", limit=1)["rows"][0] for days in range(1, 29, 3)]
-    asked = [1000 * _timed(ready, f"why {call[key]}") for call in calls for key in ("id", "uniqueid", "caller")]
-    (ready.folder / "day.yaml").write_text(json.dumps({"pbx": {"main": {}}} | call_centre(500)))
-    rates = " ".join(f"--calls-per-hour flow{number}={100_000 / 24 / 5:.3f}" for number in range(5))
-    day = [_timed(ready, f"simulate -c day.yaml {rates} --hours 24 --talk 7m --patience 2m") for _ in range(ROUNDS)]
-    return [
-        under("callwheel why, from the shell", asked, 200),
-        under("simulating 100,000 calls for 500 agents", day, 10, "s"),
-    ]
-
-
 async def measure() -> list[Row]:
     say(f"Writing a month of {PAST:,} calls")
     quiet, watched, times = list[list[float]](), list[list[float]](), defaultdict[str, list[float]](list)
@@ -108,7 +84,7 @@ async def measure() -> list[Row]:
             quiet.append(await _hand_offs(ready, session, turn, []))
             jobs = [*map(wallboard, [session] * WALLBOARDS), report_for_ever(session, times)]
             watched.append(await _hand_offs(ready, session, turn, jobs))
-        commands = await asyncio.to_thread(_commands, ready)
+        commands = await asyncio.to_thread(time_commands, ready)
     middle, worst = ([[of(one) for one in rounds] for rounds in (quiet, watched)] for of in (median, p99))
     return [
         Row("hand-off", spread(middle[0])),

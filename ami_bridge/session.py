@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from ami_bridge.fence import Fence, Leadership
@@ -13,7 +14,7 @@ from ami_bridge.phones import Phones
 from ami_bridge.probe import Probe
 from ami_bridge.stand_ins import StandIns
 from ami_bridge.survey import VARIABLES, Survey
-from asterisk_conf.channel import HUNT_EVENT, SWITCH, USER_EVENT
+from asterisk_conf.channel import FIRST_SEEN, HUNT_EVENT, SWITCH, USER_EVENT
 from asterisk_conf.claim import ClaimReader
 from engine.events import Event
 from engine.words import DeviceState, Result
@@ -139,13 +140,20 @@ class Session:
         await self._probe.run()
         await self.fence.put_up()
         switches, pbx = self._listener.switches, self._listener.claims.pbx
-        switches.distrust(pbx, before=self._booted_at)
+        switches.distrust(pbx, before=min(self._booted_at, await self._first_seen()))
         self.link.on_pong = lambda: switches.settle(pbx, before=self._listener.now() - DATABASE_LAG)
         await self.rewatch()
         since = self._listener.now()
         survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
         self.fence.break_requests(survey.held)
         return survey.waiting
+
+    async def _first_seen(self) -> float:
+        """By any router, since Asterisk started. Its uptime is in whole seconds, too coarse to tell a restart by."""
+        with suppress(ValueError):
+            return float((await self.link.ask("Getvar", Variable=FIRST_SEEN))[0].get("Value", ""))
+        self.link.ask("Setvar", Variable=FIRST_SEEN, Value=repr(now := self._listener.now()))
+        return now
 
     async def rewatch(self) -> None:
         await self._query(self.mirror.query, self.mirror.watch(self._listener.agents))

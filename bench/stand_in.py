@@ -92,7 +92,7 @@ class Manager(asyncio.Protocol):
             return f"{done}Value: NOT_INUSE\r\n\r\n"
         if verb == "Status":
             return f"{done}EventList: start\r\n\r\nEvent: StatusComplete\r\n{done}EventList: Complete\r\n\r\n"
-        if verb == "Setvar":
+        if verb == "Setvar" and action["Variable"].startswith("DEVICE_STATE"):
             return f"{done}\r\n" + events(
                 f"DeviceStateChange|Device: {action['Variable'][13:-1]}|State: {action['Value']}"
             )

@@ -386,6 +386,7 @@ class Simulation(TypedDict):
 class HourStaffed(TypedDict):
     hour: int
     calls: float
+    average_talk: float
     agents: int | None
     service_level: float | None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Rule(StrEnum):
     # Which group.
-    CASCADE = "{} is the first open group"
+    CASCADE = "{} is the first group that can take the call"
     FIRST_THIS_HOUR = "{} has had no call this hour"
     BELOW_SHARE = "{} is furthest below its share, with {} of {} calls this hour"
     OWN_GROUP = "the call belongs to {}"
@@ -50,6 +50,10 @@ class Rule(StrEnum):
     VANISHED = "the call ended while no router was watching"
     # A reason that an earlier router has already put in words, with its basis.
     ON_RECORD = "{}"
+
+    def is_in(self, words: str) -> bool:
+        """Of a reason that has been put in words."""
+        return all(piece in words for piece in self.split("{}"))
 
 
 class Clause(NamedTuple):

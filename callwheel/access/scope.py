@@ -69,7 +69,7 @@ class Scope:
     def agent(self, name: str) -> str:
         agents = self.site.plan.agents
         if self.groups is None and name not in agents:
-            numbered = [one for one, plan in agents.items() if plan.number == name]
+            numbered = [one for one, plan in agents.items() if name in (plan.number, self.site.names[one])]
             hint = f"did you mean {numbered[0]}?" if numbered else suggest(name, agents)
             raise Missing(f"there is no agent with the id {name}; {hint}")
         return self._check("agent", name, agents, self.sees_agent(name))

@@ -49,7 +49,8 @@ def _account(data: dict[str, Any]) -> Iterator[str]:
     if times := sorted(data["seconds"].items(), key=lambda pair: -pair[1]):
         yield "Their time: " + "; ".join(f"{show.clock(seconds)} {state}" for state, seconds in times if seconds) + "."
     for ring in data["rings"][-RINGS_SHOWN:]:
-        yield f"{show.moment(ring['at'])}  {ring['call']}  {ring['outcome'] or 'not over'}: {ring['why']}"
+        outcome = (ring["outcome"] or "not over").replace("_", " ")
+        yield f"{show.moment(ring['at'])}  {ring['call']}  {outcome}: {ring['why']}"
 
 
 @main.command("next")
@@ -110,8 +111,9 @@ def simulate(
     from callwheel.simulation import jobs, showing, sources, staffing, study
 
     stated = {name: value for name, value in figures.items() if value not in (None, ())}
-    if sum(map(bool, (logs + more_logs, since or until, stated))) > 1:
-        raise click.UsageError("give one source of calls: a period, queue_log files, or --calls-per-hour")
+    if stated and (logs + more_logs or since or until):
+        option = "--" + next(iter(stated)).replace("_", "-")
+        raise click.UsageError(f"{option} is for stated traffic: a queue_log or a period brings its own calls")
     if stated and not stated.keys() >= {"calls_per_hour", "talk"}:
         raise click.UsageError("stated traffic needs both --calls-per-hour and --talk")
     if staff_for and (compare or runs):

@@ -17,10 +17,16 @@ from callwheel.store.basis import read_basis
 from callwheel.store.figures import MISSED, RESTATED_WITHIN
 from callwheel.store.tables import calls, offers, states
 from engine.plan import Distribution
+from engine.reasons import Rule
 from engine.words import Outcome
 
 MOST_LISTED = 300
-OUT_OF_TURN = "the ring went out of turn: to a sticky agent, as a retry, by hand or by the plain hunt"
+OUT_OF_TURN = {
+    Rule.STICKY: "the call went to its caller's sticky agent",
+    Rule.NAMED: "the call went to the agent whom the look-up named",
+    Rule.GIVEN: "a person gave the call to another agent",
+    Rule.AGAIN: "the call had rung every free agent, and tried another again",
+}
 
 
 def _spells(
@@ -78,11 +84,16 @@ def _why_another(
         return None
     roster = editions.roster(group, at)
     if not basis.in_turn:
-        return False, OUT_OF_TURN
+        said = (words for rule, words in OUT_OF_TURN.items() if rule.is_in(ring.reason))
+        return False, next(said, "the plain hunt or an earlier router chose another agent")
     if group == ring.group:
         ahead = came_first(roster, basis, agent, ring.agent)
         lower = ring.agent in roster.seats and roster.seats[ring.agent].tier < roster.seats[agent].tier
-        otherwise = "a lower tier had a free agent" if lower else f"another agent came first by {roster.strategy}"
+        otherwise = (
+            "a lower tier had a free agent"
+            if lower
+            else f"it was another agent's turn, by the strategy {roster.strategy}"
+        )
     elif split.distribution != Distribution.CASCADE:
         ahead, otherwise = False, f"the {split.distribution} split of {ring.flow} gave the call to another group"
     elif ahead := ring.group not in split.groups[: split.groups.index(group)]:
@@ -119,8 +130,7 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
         f"Of {_times(len(own) + passed.total() + others.total(), 'ring')} in their flows, {agent} had {len(own):,}: "
         f"{answered:,} answered, {missed:,} missed, {len(own) - answered - missed:,} cancelled or not over.",
         *(
-            f"Passed over {_times(count)} as {why}"
-            + (f", which they were for {clock(seconds[why])}." if why in seconds else ".")
+            f"Passed over {_times(count)}: {why}" + (f", for {clock(seconds[why])} in all." if why in seconds else ".")
             for why, count in passed.most_common()
         ),
         *(f"{_times(count).capitalize()}, {why}." for why, count in others.most_common()),
@@ -151,4 +161,4 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
 
 
 def _times(count: int, noun: str = "time") -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return "once" if (count, noun) == (1, "time") else f"{count:,} {noun}{'s' * (count != 1)}"

@@ -17,6 +17,8 @@ from callwheel.show import clock
 from callwheel.store.basis import Basis, read_basis
 from callwheel.store.figures import RESTATED_WITHIN
 from callwheel.store.tables import calls, notes, offers, states
+from engine.plan import Distribution
+from engine.reasons import Rule
 from engine.words import AgentState, Outcome, Result
 
 MOST_NAMED = 8
@@ -63,7 +65,8 @@ def _sameness(moment: tuple[float, int, list[Row[Any]]]) -> object:
 
 
 class Teller:
-    def __init__(self, connection: Connection, lens: Lens, call: Row[Any]) -> None:
+    def __init__(self, connection: Connection, lens: Lens, call: Row[Any], names: Mapping[str, str]) -> None:
+        self._names = names
         self._connection = connection
         self._lens = lens
         self._call = call
@@ -92,7 +95,10 @@ class Teller:
     ) -> Iterator[str]:
         """The flow's groups that had nobody for the call."""
         self._catch_up(at)
-        for group in self._editions.split(self._call.flow, at).groups:
+        split = self._editions.split(self._call.flow, at)
+        for group in split.groups:
+            if group == but and split.distribution == Distribution.CASCADE and not rung:
+                return
             if group == but or not self._sees(group):
                 continue
             roster, standing = self._editions.roster(group, at), self._standing
@@ -118,7 +124,8 @@ class Teller:
         }
         if passed and self._sees(group):
             more.append(f"Passed over: {_grouped(passed)}.")
-        rang = f"It rang {', '.join(together)}{f' of {group}' if group else ''}"
+        named = [f"{one} ({self._names[one]})" if self._names.get(one) else one for one in together]
+        rang = f"It rang {', '.join(named)}{f' of {group}' if group else ''}"
         return at, "ringing", f"{rang}, because {first.reason}." if first.reason else f"{rang}.", more
 
     def _endings(self, offer: Row[Any]) -> Iterator[Step]:
@@ -126,7 +133,10 @@ class Teller:
             waited = clock(offer.answered_at - self._call.arrived_at)
             yield offer.answered_at, "answered", f"{offer.agent} answered. The caller had waited {waited}.", []
         if offer.answered_at and offer.ended_at:
-            how = TALK_ENDINGS.get((offer.ending or "").partition("|")[0], "The talk with {} ended").format(offer.agent)
+            kind, where, *_ = f"{offer.ending}|".split("|")
+            how = TALK_ENDINGS.get(kind, "The talk with {} ended").format(offer.agent) + f" to {where}" * (
+                kind == "blind"
+            )
             yield offer.ended_at, "talking", f"{how}, after {clock(offer.ended_at - offer.answered_at)}.", []
         elif offer.ended_at:
             yield (
@@ -136,6 +146,15 @@ class Teller:
                 [],
             )
 
+    def _other_calls(self) -> Iterator[str]:
+        """Those that a transfer or a destination made of the same channel."""
+        call, row = self._call, calls.c
+        same = row.uniqueid == call.uniqueid, row.pbx == call.pbx, row.id != call.id, *self._lens.conditions(row)
+        query = select(row.id, row.flow, row.arrived_at).where(*same).order_by(row.arrived_at).limit(MOST_EARLIER)
+        for other in self._connection.execute(query) if call.uniqueid else ():
+            when = "came here from" if other.arrived_at < call.arrived_at else "later went on to"
+            yield f"The caller {when} the flow {other.flow}, as the call {other.id}."
+
     def steps(self) -> list[Step]:
         call, rings, rung = self._call, defaultdict(list), set[str]()
         caller = (
@@ -143,7 +162,7 @@ class Teller:
         )
         label, flow = f" ({call.label})" if call.label else "", f", for the flow {call.flow}" if call.flow else ""
         opening = f"A callback to {caller} took its turn" if call.callback else f"{caller} called {call.number}{label}"
-        asks = [f"It had the priority {call.priority}."] * (call.priority is not None)
+        asks = [f"It had the priority {call.priority}."] * (call.priority is not None) + [*self._other_calls()]
         steps: list[Step] = [(call.arrived_at, "busy", f"{opening}{flow}.", asks)]
         for offer in self._connection.execute(select(offers).where(offers.c.call == call.id).order_by("ring", "agent")):
             rings[offer.ring].append(offer)
@@ -159,7 +178,7 @@ class Teller:
             elif rows[0].is_wait:
                 ends = (later for later, ring, (row, *_) in moments[index + 1 :] if ring or row.is_wait)
                 until = next(ends, call.ended_at or self._lens.now)
-                stood = self._stood(at, every_group="sticky" not in rows[0].reason)
+                stood = self._stood(at, every_group=not Rule.STICKY_BUSY.is_in(rows[0].reason))
                 steps.append((at, "wrapup", f"It waited {clock(until - at)}, because {rows[0].reason}.", list(stood)))
             else:
                 steps.append((at, "busy", f"Then {rows[0].reason}.", []))
@@ -181,7 +200,14 @@ class TooLong(Exception):
     """The story has more rings than were allowed for."""
 
 
-def story(connection: Connection, lens: Lens, wanted: str, number: str | None, most_rings: float = inf) -> shapes.Story:
+def story(
+    connection: Connection,
+    lens: Lens,
+    wanted: str,
+    number: str | None,
+    names: Mapping[str, str],
+    most_rings: float = inf,
+) -> shapes.Story:
     """Of the call with this id; or else of the latest on this channel, or from this number."""
     call = calls.c
     for condition in [call.id == wanted, call.uniqueid == wanted, *[call.identity == number] * bool(number)]:
@@ -194,7 +220,7 @@ def story(connection: Connection, lens: Lens, wanted: str, number: str | None, m
                 **shapes.shown_caller(found[0].identity, found[0].caller, found[0].caller_name),
                 "steps": [
                     {"at": lens.local(at), "kind": kind, "text": text, "details": details}
-                    for at, kind, text, details in Teller(connection, lens, found[0]).steps()
+                    for at, kind, text, details in Teller(connection, lens, found[0], names).steps()
                 ],
                 "earlier": {row.id: lens.local(row.arrived_at) for row in found[1:]},
             }

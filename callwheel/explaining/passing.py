@@ -9,7 +9,7 @@ from engine.words import AgentState
 
 WORDS = {
     AgentState.FREE: "free",
-    AgentState.RINGING: "ringing for another call",
+    AgentState.RINGING: "ringing",
     AgentState.TALKING: "talking",
     AgentState.BUSY: "on another call",
     AgentState.WRAPUP: "in wrap-up",

@@ -58,7 +58,8 @@ class Layout:
     def on_loopback(cls) -> Self:
         """On a loopback address of its own, so that labs side by side cannot take each other's ports."""
         host = ".".join(["127", *(str(random.randint(1, 254)) for _ in range(3))])
-        ports = (port for port in random.sample(range(6000, 10000), 4000) if _is_free(host, port))
+        # Browsers refuse several ports below 7000.
+        ports = (port for port in random.sample(range(7000, 10000), 3000) if _is_free(host, port))
         return cls(
             Node(host, next(ports), next(ports), (20000, 25999)),
             Node(host, next(ports), next(ports), (26000, 31999)),

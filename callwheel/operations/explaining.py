@@ -28,7 +28,7 @@ SHORT_STORY = 2500
 @operation("GET /why/{call}", SUPERVISORS)
 async def why_call(books: Books, scope: Scope, call: Text) -> shapes.Story:
     """A call's story. Name it by its id, its Asterisk uniqueid, or its caller's number for their latest."""
-    question = stories.story, lens_of(books, scope), call, spell(scope.site.country, call)
+    question = stories.story, lens_of(books, scope), call, spell(scope.site.country, call), scope.site.names
     try:
         return await books.look_up(*question, SHORT_STORY / (1 + len(scope.site.plan.agents)))
     except stories.TooLong:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from callwheel.config.site import Site
 from callwheel.problem import Problem
-from callwheel.simulation.traffic import MOST_CALLS, Duty, Seen, Shift, Traffic, from_records
+from callwheel.simulation.traffic import Duty, Seen, Shift, Traffic, check_count, from_records
 from callwheel.spelling import spell
 from engine.claims import Origin
+from engine.plan import NEVER
 from engine.words import Result
 
 LONGEST_LINE = 4096
@@ -42,6 +43,10 @@ class Line(NamedTuple):
     data: tuple[str, ...]
 
 
+def _count(skipped: Counter[str], kind: str, the_rest: str) -> None:
+    skipped[kind if kind in skipped or len(skipped) < MOST_KINDS else the_rest] += 1
+
+
 def _read(path: Path, skipped: Counter[str]) -> Iterator[Line]:
     try:
         with fileinput.hook_compressed(str(path), "r", encoding="utf-8-sig", errors="replace") as file:
@@ -54,12 +59,9 @@ def _read(path: Path, skipped: Counter[str]) -> Iterator[Line]:
                 elif fields[3] in USED:
                     yield Line(float(at), fields[0], fields[1], fields[2], fields[3], tuple(fields[4:]))
                 elif fields[3] not in IRRELEVANT:
-                    kind = f"lines of the unknown event {fields[3][:40]}"
-                    skipped[
-                        kind if kind in skipped or len(skipped) < MOST_KINDS else "lines of other unknown events"
-                    ] += 1
+                    _count(skipped, f"lines of the unknown event {fields[3][:40]}", "lines of other unknown events")
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        skipped[f"ends of files: {path.name} is cut short or damaged, and was read up to there"] += 1
+        skipped[f"the end of {path.name}, which is cut short or damaged"] += 1
     except OSError as error:
         raise Problem(f"{path} cannot be read: {error.strerror or error}") from None
 
@@ -75,7 +77,7 @@ def _in_order(paths: Sequence[Path], skipped: Counter[str]) -> list[Line]:
     return sorted(lines, key=lambda line: line.at)
 
 
-def logged(paths: Sequence[Path], site: Site) -> Traffic:
+def logged(paths: Sequence[Path], site: Site, period: tuple[float, float] = (0, NEVER)) -> Traffic:
     skipped, rings, shifts = Counter[str](), defaultdict[str, Counter[str]](Counter), []
     flows = {name.lower(): name for name in site.plan.flows}
     agents = {word: name for name, one in site.plan.agents.items() for word in (one.number, site.names[name], name)}
@@ -86,6 +88,9 @@ def logged(paths: Sequence[Path], site: Site) -> Traffic:
     for line in log:
         key = line.call, line.queue
         agent = agents.get(line.member or "|") or agents.get(re.sub(r"^\w+/|[@/].*", "", line.member) or "|")
+        if not agent and (line.event in SHIFTS or line.event in ("CONNECT", "RINGNOANSWER")):
+            kind = f"pauses and answer rate of {line.member[:60]}, which is no agent's id, name or number (lines)"
+            _count(skipped, kind, "pauses and answer rates of other members who are no agents (lines)")
         if line.event in SHIFTS:
             shifts += [Shift(line.at, agent, SHIFTS[line.event])] if agent else []
         elif line.event == "ENTERQUEUE":
@@ -100,23 +105,28 @@ def logged(paths: Sequence[Path], site: Site) -> Traffic:
             under_way[key] += [line] * (line.event == "CONNECT")
     skipped["calls whose beginning is in no file"] = len(orphans - {(one[0].call, one[0].queue) for one in passes})
     seen, dice = [], Random(0)
-    for lines in passes:
+    for lines in (one for one in passes if period[0] <= one[0].at < period[1]):
         if (flow := flows.get(re.sub(r"[^\w.-]", "_", lines[0].queue.lower()))) is None:
-            skipped[f"calls of the queue {lines[0].queue[:60]}, for which the file has no flow"] += 1
+            kind = f"calls of the queue {lines[0].queue[:60]}, since no flow has that id"
+            _count(skipped, kind, "calls of other queues for which there is no flow")
         elif len(lines) == 1 or lines[-1].at - lines[0].at > LONGEST_CALL:
             skipped["calls whose end is in no file"] += 1
         else:
             seen.append(_seen(lines, flow, site.country, dice.random()))
     source = paths[0].name if len(paths) == 1 else f"{len(paths)} queue_log files"
-    if not 0 < len(seen) <= MOST_CALLS:
-        why = "".join(f"\nSkipped {count:,} {what}." for what, count in (+skipped).most_common(5))
-        raise Problem(f"{source} has {len(seen):,} calls to simulate, of at most {MOST_CALLS:,}.{why}")
+    why = "".join(f"\nSkipped {what}: {count:,}" for what, count in (+skipped).most_common(5))
+    check_count(
+        source,
+        len(seen),
+        f"{' in that period' * bool(period[0])} for the flows {', '.join(flows.values())[:200]}.{why}",
+    )
     firsts = {shift.agent: shift for shift in reversed(shifts)}
     shifts += [Shift(0, agent, Duty.OFF) for agent, first in firsts.items() if first.duty is Duty.ON]
-    traffic = from_records(source, (log[0].at, log[-1].at), seen, rings, shifts)
+    traffic = from_records(source, (max(log[0].at, period[0]), min(log[-1].at, period[1])), seen, rings, shifts)
     traffic.skipped = +skipped
     traffic.assumed_of_agents.append(
-        "An agent is OFF from a pause or removal in any queue until an unpause or addition, and otherwise ON."
+        "An agent is OFF from a pause or removal in any queue until an unpause or addition, and from the start if "
+        "such a return is their first line. Otherwise they are ON."
     )
     return traffic
 

@@ -6,8 +6,17 @@ from sqlalchemy import Connection, func, select
 
 from asterisk_conf.claim import read_skills
 from callwheel.history.lens import Lens
-from callwheel.problem import Problem
-from callwheel.simulation.traffic import HOUR, LEAVING, MOST_CALLS, Duty, Onward, Seen, Shift, Traffic, from_records
+from callwheel.simulation.traffic import (
+    HOUR,
+    LEAVING,
+    Duty,
+    Onward,
+    Seen,
+    Shift,
+    Traffic,
+    check_count,
+    from_records,
+)
 from callwheel.store.figures import MISSED
 from callwheel.store.tables import calls, offers, states
 from engine.claims import Origin
@@ -30,8 +39,7 @@ def recorded(connection: Connection, lens: Lens, onward: Onward) -> Traffic:
     source = f"the history from {lens.local(lens.since)[:16]} until {lens.local(lens.until)[:16]}".replace("T", " ")
     chosen = call.arrived_at >= lens.since, call.arrived_at < lens.until, call.result.is_not(None), ~call.callback
     count = connection.scalar(select(func.count()).select_from(calls).where(*chosen, call.flow.is_not(None))) or 0
-    if not 0 < count <= MOST_CALLS:
-        raise Problem(f"{source} has {count:,} calls: a simulation takes from 1 to {MOST_CALLS:,}")
+    check_count(source, count)
     talk = calls.outerjoin(offers, (offer.call == call.id) & (offer.outcome == Outcome.TALKED))
     columns = *(call[name] for name in COLUMNS.split()), offer.answered_at - offer.offered_at
     query = select(*columns).select_from(talk).where(*chosen, call.flow.is_not(None)).order_by(call.arrived_at)

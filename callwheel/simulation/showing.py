@@ -1,6 +1,7 @@
 """A simulation as tables, for a terminal or for one HTML file with charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
 from callwheel import show
@@ -33,17 +34,20 @@ class Chart(NamedTuple):
     series: dict[str, list[tuple[float, float] | None]]
     """Each value with its margin."""
 
+    @property
+    def top(self) -> float:
+        """Of the axis: a round number, whose half is one too."""
+        most = max([2, *(sum(one) for values in self.series.values() for one in values if one)])
+        power: float = 10 ** floor(log10(most))
+        return 100 if "%" in self.title and most > 80 else 2 * power * ceil(most / power / 2)
+
 
 def spelt(figure: str, estimate: Data | None, sign: str = "") -> str:
     if estimate is None:
         return "-"
     unit = UNITS.get(figure, "%")
     places = 1 if unit else 0
-    margin = (
-        f" ± {estimate['margin']:,.{places}f}"
-        if estimate["margin"] is not None and (unit or estimate["margin"])
-        else ""
-    )
+    margin = f" ± {estimate['margin']:,.{places}f}" if estimate["margin"] else ""
     return f"{estimate['mean']:{sign},.{places}f}{' points' if sign and unit == '%' else unit}{margin}"
 
 
@@ -53,12 +57,13 @@ def tables(data: Data, sections: Sequence[str] = ("flows", "groups", "agents")) 
             [
                 f"{one['hour']:02}:00",
                 f"{one['calls']:,g}",
+                show.clock(one["average_talk"]),
                 str(one["agents"] or "out of reach"),
                 show.percent(one["service_level"]),
             ]
             for one in data["hours"]
         ]
-        yield Table(["Hour", "Calls", "Agents", "Service level"], rows)
+        yield Table(["Hour", "Calls", "Average talk", "Agents", "Service level"], rows)
         return
     outcomes, change = data["outcomes"], data["change"]
     figures = [one for one in TITLES if any(one in outcome["total"] for outcome in outcomes)]
@@ -102,7 +107,7 @@ def heading(data: Data) -> str:
 
 
 def notes(data: Data) -> dict[str, list[str]]:
-    skipped = [f"{count:,} {what}" for what, count in data["skipped"].items()]
+    skipped = [f"{what}: {count:,}" for what, count in data["skipped"].items()]
     return {title: lines for title, lines in (("Skipped", skipped), ("Assumed", data["assumed"])) if lines}
 
 

@@ -24,14 +24,15 @@ def traffic_of(
     figures: Mapping[str, Any],
     bearable: bool,
 ) -> Traffic:
+    zone = site.plan.timezone
     if logs:
-        return logged(logs, site)
+        return logged(logs, site, period(since, until, zone, now)) if since or until else logged(logs, site)
     if figures:
         traffic = stated(site.plan, now, **figures)
         if bearable:
             check_bearable(site.plan, traffic)
         return traffic
-    zone, days = site.plan.timezone, (since or until, until) if since or until else ("yesterday", "yesterday")
+    days = (since or until, until) if since or until else ("yesterday", "yesterday")
     lens = Lens(zone, now, *period(*days, zone, now), {})
     try:
         return read(site.store, recorded, lens, site.onward)

@@ -108,7 +108,13 @@ def _staff_an_hour(
 
     load = ceil(rate * (work + max((plan.agents[name].wrapup for name in line_up), default=0)) / HOUR) or 1
     size = _fewest(lambda size: level(size) >= target[0], load + 1, 3 * load + len(line_up) + 10) if line_up else None
-    return {"hour": hour, "calls": round(rate, 1), "agents": size, "service_level": size and round(level(size), 1)}
+    return {
+        "hour": hour,
+        "calls": round(rate, 1),
+        "average_talk": round(fmean(visit.talk for visit in like), 1),
+        "agents": size,
+        "service_level": size and round(level(size), 1),
+    }
 
 
 def _as_a_new_caller(plan: Plan, visit: Visit) -> Visit:
@@ -140,7 +146,7 @@ def staff(site: Site, traffic: Traffic, goal: str, seed: int, spread: Spread) ->
         return lambda _progress: _staff_an_hour(plan, traffic, hour, hours[hour], rates[hour], target, seed)
 
     assumed = [
-        f"Each hour is run alone, for {CALLS:,} calls at its average rate, and may be one agent out.",
+        f"Each hour is run alone, for {CALLS:,} calls at its own average rate and talks, and may be one agent out.",
         "Agents are copies of the file's, in proportion by group, tier and skills. All are ON, with no breaks.",
         f"Each answers {traffic.usual.answers:.0%} of rings. No caller is sticky, or goes on to another flow.",
     ]

@@ -10,7 +10,7 @@ from callwheel.config.mistakes import suggest
 from callwheel.config.values import DECIMAL, duration, or_no_limit
 from callwheel.problem import Problem
 from callwheel.show import clock
-from callwheel.simulation.traffic import HOUR, MOST_CALLS, Habit, Traffic, Visit, drawn
+from callwheel.simulation.traffic import HOUR, Habit, Traffic, Visit, check_count, drawn
 from engine.claims import Origin
 from engine.plan import NEVER, Plan
 
@@ -57,7 +57,9 @@ def _habits(texts: Sequence[str], plan: Plan) -> dict[str, Habit]:
         if agent and agent not in plan.agents:
             raise Problem(f"--answer-rate: there is no agent {agent}; {suggest(agent, plan.agents)}")
         if not re.fullmatch(f"{DECIMAL}%", figure) or float(figure[:-1]) > 100 or not (agent or float(figure[:-1])):
-            raise Problem(f"--answer-rate: {figure!r} is impossible: write a percentage above 0, such as 90%")
+            raise Problem(
+                f"--answer-rate: {figure!r} is impossible: write a percentage above 0 and up to 100, such as 90%"
+            )
         habits[agent] = Habit(float(figure[:-1]) / 100)
     return habits
 
@@ -93,8 +95,7 @@ def stated(
     mean_talk, pickup = _seconds("--talk", talk, 0.001), _seconds("--answer-after", answer_after)
     mean_patience = _seconds("--patience", patience, 0.001, NEVER)
     calls, length = sum(map(sum, rates.values())), HOUR * len(next(iter(rates.values())))
-    if not 1 <= calls <= MOST_CALLS:
-        raise Problem(f"that is {calls:,.0f} calls: a simulation takes from 1 to {MOST_CALLS:,}")
+    check_count("that traffic", calls)
     rings = [one.ring or 0 for part in (plan.agents, plan.groups, plan.flows) for one in part.values()]
     if pickup >= max(rings):
         raise Problem(f"--answer-after: every ring is over before {answer_after}, so nobody would ever answer")
@@ -110,10 +111,14 @@ def stated(
         ]
         return sorted(made, key=lambda visit: visit.at)
 
-    waits = "Nobody gives up." if mean_patience == NEVER else f"Patience is exponential, about {clock(mean_patience)}."
+    waits = (
+        "Nobody gives up."
+        if mean_patience == NEVER
+        else f"Patience varies at random, averaging {clock(mean_patience)}."
+    )
     assumed = [
         f"Calls come at random for {length // HOUR} h from {begins:%A %H:%M}, each from a new caller.",
-        f"Talks are exponential, about {clock(mean_talk)}. {waits}",
+        f"Talks vary at random (exponentially), averaging {clock(mean_talk)}. {waits}",
         f"A phone that is answered rings for {pickup:g} s.",
     ]
     of_agents = [

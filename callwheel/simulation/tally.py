@@ -1,5 +1,6 @@
 """What one run came to, by the definitions of the reports."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 
 from callwheel.history.reports import Sums
@@ -46,14 +47,19 @@ class Tally:
         return Sums(*(sums for (flow, _), sums in self._calls.items() if flow))
 
     def _duty(self) -> dict[str, float]:
-        """In seconds, times capacity."""
-        start, end = self._traffic.start, self._traffic.end
-        duty, off = dict.fromkeys(self._plan.agents, end - start), set[str]()
+        """In seconds, times capacity, over the hours that had calls: few log out for the night."""
+        start, end, hours = self._traffic.start, self._traffic.end, sorted({hour for _, hour in self._calls})
+
+        def open_until(at: float) -> float:
+            begun = bisect_right(hours, at := min(max(at, start), end))
+            return begun and (begun - 1) * HOUR + min(HOUR, at - hours[begun - 1])
+
+        duty, off = dict.fromkeys(self._plan.agents, open_until(end) - open_until(start)), set[str]()
         for at, agent, word, _ in self._traffic.shifts:
             on = word is Duty.ON
             if agent in duty and on == (agent in off):
                 off ^= {agent}
-                duty[agent] += (1 if on else -1) * (end - min(max(at, start), end))
+                duty[agent] += (1 if on else -1) * (open_until(end) - open_until(at))
         return {
             name: max(self._work[name], seconds * self._plan.agents[name].capacity) for name, seconds in duty.items()
         }
@@ -79,9 +85,11 @@ class Tally:
                 ),
             }
         duty, answered = self._duty(), self._agents.total()
-        teams = {("total", ""): tuple(duty)} | {
-            ("groups", name): group.agents for name, group in self._plan.groups.items()
+        groups = self._plan.groups
+        reached = {
+            name for flow in self._plan.flows.values() for one in flow.stakes for name in groups[one.group].agents
         }
+        teams = {("total", ""): tuple(sorted(reached))} | {("groups", name): one.agents for name, one in groups.items()}
         for (section, row), agents in (teams | {("agents", name): (name,) for name in duty}).items():
             if section != "total":
                 found[section, row, "share"] = _ratio(

@@ -98,6 +98,13 @@ class Traffic:
     """That the record covers."""
 
 
+def check_count(source: str, calls: float, more: str = "") -> None:
+    if calls < 1:
+        raise Problem(f"{source} has no calls{more}")
+    if calls > MOST_CALLS:
+        raise Problem(f"{source} has {calls:,.0f} calls, and a simulation takes at most {MOST_CALLS:,}")
+
+
 def drawn(dice: Random, mean: float) -> float:
     return mean if mean == NEVER else dice.expovariate(1 / mean)
 
@@ -133,12 +140,12 @@ def from_records(
 
     usual = habit(sum(rings.values(), Counter()))
     assumed = [
-        f"{len(seen) - len(talks):,} calls have no talk on record, and get one drawn from the other {len(talks):,}, "
+        f"A call with no talk on record ({len(seen) - len(talks):,} of {len(seen):,}) gets one drawn from the others, "
         f"which average {clock(fmean(talks))}."
     ] * (len(talks) < len(seen))
     assumed += [
         f"A caller who did not give up would have waited {clock(patience)} more, on average: "
-        f"that is all of the waiting, over the {gave_up:,} who did."
+        f"that is all of the waiting, divided by the {gave_up:,} who gave up."
         if gave_up
         else "Nobody gave up on record, so nobody does here.",
     ]

@@ -77,9 +77,9 @@ def test_the_fewest_agents_are_those_of_erlang_c(tmp_path, monkeypatch):
     [
         ({"calls_per_hour": ["-5"]}, "will not do"),
         ({"calls_per_hour": ["nan"]}, "will not do"),
-        ({"calls_per_hour": ["0"]}, "that is 0 calls"),
+        ({"calls_per_hour": ["0"]}, "has no calls"),
         ({"calls_per_hour": ["1,000"]}, "write 1000"),
-        ({"calls_per_hour": ["999999999"]}, "takes from 1 to"),
+        ({"calls_per_hour": ["999999999"]}, "takes at most"),
         ({"calls_per_hour": ["mian=5"]}, "did you mean main"),
         ({"calls_per_hour": ["500"]}, "grow without end"),
         ({"talk": "0"}, "impossible"),
@@ -117,14 +117,23 @@ def test_rotated_truncated_and_gzipped_logs_are_read_as_far_as_they_are_sound(tm
         "lines that another file has too": 3,
         "calls whose beginning is in no file": 1,
         "calls whose end is in no file": 1,
-        "calls of the queue other, for which the file has no flow": 1,
+        "calls of the queue other, since no flow has that id": 1,
     }
     total = study({"site": site}, traffic, 1)["outcomes"][0]["total"]
     assert (total["service_level"]["mean"], total["average_wait"]["mean"]) == (100, 5)
     cut.write_bytes(gzip.compress(log_of(0, 5000).encode())[:-20_000])
     traffic = logged([cut], site)
     assert 1000 < traffic.calls < 5000
-    assert "queue_log.2.gz is cut short" in str(traffic.skipped)
+    assert "queue_log.2.gz, which is cut short" in str(traffic.skipped)
+
+
+def test_a_log_names_unknown_members_gives_one_day_and_counts_no_nights(tmp_path):
+    site, log = write(tmp_path / "site.yaml", 2), tmp_path / "queue_log"
+    log.write_text(log_of(0, 36) + log_of(864, 900).replace("PJSIP/101", "SIP/201"))
+    both, first = logged([log], site), traffic_of(site, NOW, [log], None, "2030-06-03", {}, True)
+    assert (both.calls, first.calls, "SIP/201" in str(both.skipped)) == (72, 36, True)
+    busy = [study({"site": site}, one, 1)["outcomes"][0]["total"]["occupancy"]["mean"] for one in (both, first)]
+    assert busy == pytest.approx([30, 30], abs=1)
 
 
 def test_a_gzip_with_a_bad_end_keeps_its_calls(tmp_path):

@@ -52,7 +52,7 @@ class Recorded(Office):
             return question(connection, Lens(UTC, self.now + 1, NOON, self.now + 1, {}), *arguments)
 
     def story(self, call):
-        steps = self.ask(story, call.claim.call, None)["steps"]
+        steps = self.ask(story, call.claim.call, None, {"c": "Desk three"})["steps"]
         return " ".join(sentence for step in steps for sentence in (step["text"], *step["details"]))
 
     def account(self, name):
@@ -78,7 +78,7 @@ TIERED = GroupPlan("A", ("a", "b"), members={"b": MemberPlan(tier=2)}, tiers={1:
         (plan({"A": "a", "B": "b"}, flow("AB", shares=[100, 0])), "3 times, the custom split of main gave the call"),
         (
             plan({"A": "a", "B": "b"}, flow("BA", skills=(("fr", 1),)), agents=[agent("a", skills=(("fr", 1),))]),
-            "Passed over 3 times as without fr 1.",
+            "Passed over 3 times: without fr 1.",
         ),
     ],
 )
@@ -97,7 +97,7 @@ def test_a_story_says_why_each_earlier_group_was_left_out():
     )
     office.tell(events.Decided(OverrideRecord("day", False, office.now)))
     told = office.story(office.call())
-    assert "It rang c of C, because B is closed; C is the first open group" in told
+    assert "It rang c (Desk three) of C, because B is closed; C is the first group that can take the call" in told
     assert "A had nobody free: a without fr 1." in told
 
 
@@ -198,5 +198,6 @@ def test_a_call_that_was_sent_on_is_one_call_under_another_file():
     assert office.call(uniqueid="1.1").now == "full"
     office.talk(office.call("backup", uniqueid="1.1"))
     assert office.simulated(onward=onward)["backup", "offered"] == 1
+    assert "The caller came here from the flow main, as the call call0." in office.story(office.calls["call1"])
     roomier = office.simulated(plan({"A": "ac", "B": "b"}, *flows), onward)
     assert (roomier["", "offered"], roomier["c", "share"]) == (1, 100)

@@ -17,6 +17,13 @@ from tests.sip.conftest import NUMBER
 from tests.sip.test_sites import command
 
 
+def make_it_yesterday(site):
+    with closing(sqlite3.connect(site.stage.folder / "callwheel.db")) as store, store:
+        for table, first in (("calls", "arrived_at"), ("offers", "offered_at")):
+            times = (f"{at} = {at} - 86400" for at in (first, "answered_at", "ended_at"))
+            store.execute(f"UPDATE {table} SET {', '.join(times)}")
+
+
 async def test_next_foretells_and_why_tells_even_after_a_restart_and_another_file(start):
     site = await start("abcde", top={"reasons": {"1": "lunch"}})
     await site.do("1 short call to main; c is busy; d rejects calls")
@@ -30,13 +37,15 @@ async def test_next_foretells_and_why_tells_even_after_a_restart_and_another_fil
     call, waiter = await site.ended("07700900123"), await site.ended("bob")
 
     site.stage.rehearsal.data["groups"]["team"] = {"agents": ["e", "a"], "strategy": "in_order"}
+    del site.stage.rehearsal.data["agents"]["b"]
     site.stage.write_site()
     await site.do("the router restarts")
     told = command(site, "why", "07700 900123")
     assert told == command(site, "why", call["uniqueid"])
     for sentence in (
         "+447700900123 called +442079460000, for the flow main.",
-        "It rang d of team, because team is the first open group; d is the first free agent after the mark at a.",
+        "It rang d of team, because team is the first group that can take the call; d is the first free agent after",
+        "the mark at a.",
         "Passed over: b OFF (lunch); c on another call.",
         "d refused the call",
         "e answered.",
@@ -71,12 +80,7 @@ async def test_a_run_replays_one_for_one_and_its_simulation_predicts_it(start):
     assert 10 < really < 90
     assert simulated["service_level"]["mean"] == pytest.approx(really, abs=5)
 
-    with closing(sqlite3.connect(site.stage.folder / "callwheel.db")) as store, store:
-        for table, times in {
-            "calls": "arrived_at answered_at ended_at",
-            "offers": "offered_at answered_at ended_at",
-        }.items():
-            store.execute(f"UPDATE {table} SET " + ", ".join(f"{at} = {at} - 86400" for at in times.split()))
+    make_it_yesterday(site)
     site.stage.rehearsal.data["groups"]["team"]["agents"] = list("abcd")
     site.stage.write_site()
     said = command(site, "reload", "--dry-run")

@@ -12,6 +12,7 @@ from aiohttp.test_utils import RawTestServer
 
 from callwheel.lab.processes import until
 from tests.sip.conftest import NUMBER
+from tests.sip.test_explaining import make_it_yesterday
 from tests.sip.test_sites import command
 from tests.web.conftest import events_of
 
@@ -181,3 +182,21 @@ async def test_reports_have_what_the_phones_saw_and_a_caller_can_be_erased(start
     assert "from 2 calls" in command(site, "erase", "07700 900002", "--yes")
     assert (await port.get("reports/calls?by=day&since=1h"))["total"] == report["total"]
     assert not any(b"7700900002" in path.read_bytes() for path in site.stage.folder.glob("callwheel.db*"))
+
+
+async def test_explanations_show_a_supervisor_their_own_groups_alone(start, port_of):
+    groups = {"team": {"agents": ["a"]}, "spare": {"agents": ["b"]}}
+    site = await start("ab", top={"groups": groups}, groups=["team", "spare"])
+    port = await port_of(site.stage)
+    await port.add("lead", "supervisor", ["spare"])
+    assert [(await port.get("next/main", user))["order"] for user in ("boss", "lead")] == [["a", "b"], ["b"]]
+    await site.do("alice dials; bob dials; expect bob to talk to b; everyone hangs up")
+    ours, theirs = await site.ended("bob"), await site.ended("alice")
+    told = [str(await port.get(f"why/{ours['id']}", user)) for user in ("boss", "lead")]
+    assert ["team had nobody free" in story for story in told] == [True, False]
+    assert await port.status("lead", "GET", f"why/{theirs['id']}") == 404
+
+    make_it_yesterday(site)
+    tried = await port.call("lead", "POST", "file/groups/spare/preview", {"changes": {"strategy": "random"}})
+    seen = [(one["total"], [*one["groups"]], [*one["agents"]]) for one in tried["yesterday"]["outcomes"]]
+    assert seen == [({}, ["spare"], ["b"])] * 2

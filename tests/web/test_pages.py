@@ -74,7 +74,7 @@ async def test_a_supervisor_follows_calls_switches_an_agent_and_edits_a_group(st
     await expect(page.locator("main img")).to_have_count(0)
     await go(page, "Floor")
     await go(page, "Desk b")
-    await expect(region(page, "Why these calls")).to_contain_text("Passed over 1 time as OFF")
+    await expect(region(page, "Why these calls")).to_contain_text("Passed over once: OFF")
 
 
 async def test_an_agent_sees_who_calls_and_the_wall_says_when_it_has_lost_the_router(start, port_of, open_page):

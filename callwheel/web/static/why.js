@@ -29,8 +29,8 @@ function Day({ account }) {
   const along = (at) => `${(100 * (Date.parse(at) - start)) / (end - start || 1)}%`;
   const legend = Object.keys(STATES).filter((state) => spells.some((spell) => spell.state === state));
   return html`
-    <${Card} title="Timeline" tools=${legend.map((state) => html`<span class="dot quiet ${state}">${STATES[state]}</span>`)}>
-      <div class="day" role="img" aria-label="Their states in turn, with a tick at each ring">
+    <${Card} title="Their states, with a tick at each ring" tools=${legend.map((state) => html`<span class="dot quiet ${state}">${STATES[state]}</span>`)}>
+      <div class="day" role="img" aria-label="Timeline">
         ${spells.map((spell) => html`
           <i class=${spell.state} title="${moment(spell.at)}: ${spell.text} for ${clock(spell.seconds)}"
             style=${{ left: along(spell.at), width: `${(1e5 * spell.seconds) / (end - start || 1)}%` }} />`)}
@@ -48,7 +48,8 @@ export function Account({ steps: [agent], query: given }) {
     ["Why they were rung", (ring) => ring.why, "wide"],
   ];
   return html`
-    <${Filters} query=${query} fields=${PERIOD}><h1>${nameOf(agent)}</h1><//>
+    <h1>${nameOf(agent)}</h1>
+    <${Filters} query=${query} fields=${PERIOD} />
     <${Loaded} got=${useGet(`agents/${id(agent)}/why`, query)}>${(account) => html`
       <${Card} title="Why these calls">${account.summary.map((line) => html`<p>${line}</p>`)}<//>
       ${account.spells.length > 0 && html`<${Day} account=${account} />`}

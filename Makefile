@@ -9,15 +9,24 @@ STORM := -m tests.chaos --calls $(or $(CALLS),20000) --seed $(or $(SEED),1)
 need = @{ $(1); } >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
 
-.PHONY: lab test lint bench chaos containers postgres unpacker
+.PHONY: lab test test-all lint bench chaos containers postgres unpacker testing-tools asterisks
 
 lab: $(BIN)/callwheel unpacker
 	$(BIN)/callwheel lab --demo --calls 40
 
-test: lint unpacker postgres
-	$(call need,command -v openssl && command -v chromium,openssl chromium)
+test: CHOSEN = -m 'not thorough'
+test test-all:
+	$(MAKE) --no-print-directory -j 2 lint asterisks
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	$(BIN)/pytest -n 4 -q
+	$(BIN)/pytest -n 4 -q $(CHOSEN)
+
+asterisks: testing-tools $(BIN)/pytest
+	$(BIN)/python -c 'from callwheel.lab.install import unpack; unpack("22"); unpack("16")'
+
+# apt runs once at a time, so these come after anything that the virtual environment needs.
+testing-tools: | $(BIN)/pip
+	$(MAKE) --no-print-directory -j 1 unpacker postgres
+	$(call need,command -v openssl && command -v chromium,openssl chromium)
 
 lint: $(BIN)/pytest
 	$(BIN)/ruff check .

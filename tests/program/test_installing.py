@@ -26,15 +26,17 @@ def run(*words, cwd=None):
     return done.stdout
 
 
-def test_the_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
+def test_the_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)
     [wheel] = tmp_path.glob("*.whl")
     sources = (path for package in PACKAGES for path in (ROOT / package).rglob("*") if path.is_file())
     wanted = {str(path.relative_to(ROOT)) for path in sources if "__pycache__" not in path.parts}
     assert wanted - set(zipfile.ZipFile(wheel).namelist()) == set()
 
-    run(sys.executable, "-m", "venv", tmp_path / "env")
-    run(tmp_path / "env/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", wheel)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    pip = sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"
+    run(*pip, "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", wheel)
     installed = tmp_path / "env/bin/callwheel"
     version = run(installed, "--version").split()[-1]
     assert f"## {version}" in (ROOT / "CHANGELOG.md").read_text()

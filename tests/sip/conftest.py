@@ -16,7 +16,8 @@ from callwheel.lab.rehearsal import rehearse
 from callwheel.lab.scenario import play_step, read_step
 
 NUMBER = "02079460000"
-on_both = pytest.mark.parametrize("version", ["22", "16"])
+always_on_both = pytest.mark.parametrize("version", ["22", "16"])
+on_both = pytest.mark.parametrize("version", ["22", pytest.param("16", marks=pytest.mark.thorough)])
 
 
 class Site(Play):

@@ -3,7 +3,7 @@
 import pytest
 
 from callwheel.lab.processes import until
-from tests.sip.conftest import NUMBER, on_both
+from tests.sip.conftest import NUMBER, always_on_both, on_both
 
 HINTED = {"a": {"dial": "Local/101@agents/n", "state": "hint:101@phones"}}
 
@@ -16,7 +16,7 @@ async def mirrored(site, agent):
     return await site.stage.console.read(f"DEVICE_STATE(Custom:callwheel-{agent})")
 
 
-@on_both
+@always_on_both
 @pytest.mark.parametrize("agents", [{}, HINTED], ids=["device", "hint"])
 async def test_an_agent_who_is_busy_ringing_or_unregistered_gets_no_offer(start, agents):
     site = await start("ab", agents=agents, waiting=0)
@@ -59,7 +59,7 @@ async def test_a_misspelt_device_is_named_in_the_log(start):
     await until(lambda: any(line.get("device") == "PJSIP/1O1" for line in site.stage.router_log()), "the warning")
 
 
-@on_both
+@always_on_both
 async def test_feature_codes_switch_the_agent_and_say_so(start):
     site = await start()
     for code, state, sound in (

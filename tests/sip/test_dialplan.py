@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from callwheel.lab.processes import until
-from tests.sip.conftest import NUMBER, on_both
+from tests.sip.conftest import NUMBER, always_on_both, on_both
 
 OWN_CONTEXT = """
 [from-trunk](+)
@@ -32,7 +32,7 @@ async def test_a_caller_is_answered_only_by_an_agent_or_to_wait(start):
     assert [site.call_of(name).music for name in ("alice", "bob")] == [False, True]
 
 
-@on_both
+@always_on_both
 async def test_each_result_reaches_the_dialplan(start):
     site = await start("a", ring="1s", max_wait="1500ms", cooldown="0s", unstaffed_wait="0s")
     await site.do("alice dials 02079460999; expect alice to get unknown_number")
@@ -51,7 +51,7 @@ async def test_every_spelling_of_a_number_is_one_number_and_one_caller(start):
     assert await until(site.sticky, "the pair") == ["a"]
 
 
-@on_both
+@always_on_both
 async def test_the_caller_is_hung_up_after_the_talk_and_the_callers_h_runs(start):
     site = await start(dialplan=OWN_CONTEXT % 0)
     await site.do("alice dials 555; expect alice to talk to a; a hangs up")
@@ -88,7 +88,7 @@ async def test_the_admins_timeout_reaches_their_own_context(start, setting):
     assert (await site.ended(call))["result"] == ("answered" if setting == "a answers" else "timeout")
 
 
-@on_both
+@always_on_both
 async def test_a_caller_waits_on_for_longer_than_the_watchdog(start):
     site = await start("a", max_wait="3s")
     await site.do("a is busy; alice dials; expect alice to get timeout")

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from callwheel.lab.processes import until
-from tests.sip.conftest import NUMBER, on_both
+from tests.sip.conftest import NUMBER, always_on_both, on_both
 
 MOBILE = {"number": "07700900123", "dial": "PJSIP/07700900123@trunk"}
 WAYS_TO_DIAL = pytest.mark.parametrize("dial", ["PJSIP/101", "Local/101@agents", "Local/101@agents/n"])
@@ -30,7 +30,7 @@ async def test_a_lone_agents_retries_are_spaced_by_the_cool_down(start):
     assert all(later["offered_at"] - earlier["ended_at"] >= 0.5 for earlier, later in pairwise(offers))
 
 
-@on_both
+@always_on_both
 async def test_a_ring_that_the_caller_ends_is_not_missed(start):
     site = await start(cooldown="1m")
     await site.do("a does not answer; alice dials; alice hangs up; expect a to be free")
@@ -44,7 +44,7 @@ async def test_an_agent_who_cannot_be_watched_is_held_by_the_leg_alone(start):
     await site.do("alice dials; bob dials; expect bob to wait; alice hangs up; expect bob to talk to a")
 
 
-@on_both
+@always_on_both
 async def test_a_mobile_confirms_with_a_key(start):
     site = await start("a", agents={"a": MOBILE}, sticky="1d")
     await site.do("alice dials; expect alice to talk to a; alice hangs up")

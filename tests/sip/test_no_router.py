@@ -2,11 +2,14 @@
 
 import asyncio
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from asterisk_conf.channel import FIRST_SEEN
 from callwheel.lab.processes import until
-from tests.sip.conftest import NUMBER, on_both
+from tests.sip.conftest import NUMBER, always_on_both, on_both
 from tests.sip.test_legs import MOBILE, WAYS_TO_DIAL
 
 
@@ -16,7 +19,7 @@ async def impostor(site, serve):
     return await asyncio.start_server(serve, *site.stage.layout.agi)
 
 
-@on_both
+@always_on_both
 @pytest.mark.parametrize("fault", ["refused", "frozen", "killed in mid-request"])
 async def test_a_new_caller_is_connected_by_the_hunt(start, fault):
     site = await start()
@@ -70,7 +73,7 @@ async def test_with_no_room_the_hunt_goes_round_once(start):
     assert not site.call_of("alice").answered
 
 
-@on_both
+@always_on_both
 async def test_the_hunt_holds_callers_with_music_until_an_agent_is_free_or_max_wait(start):
     site = await start("a", max_wait="4s")
     await site.do("the router dies; alice dials; bob dials; expect bob to wait; a hangs up; expect bob to talk to a")
@@ -113,6 +116,16 @@ async def test_feature_codes_used_meanwhile_are_taken_up(start):
     site = await start()
     await site.do("b is OFF; the router dies; a dials *62; b dials *61; the router returns")
     await site.do("expect a to be off; expect b to be free; the router restarts; expect a to be off")
+
+
+async def test_asterisks_first_second_is_not_taken_for_the_time_before_a_restart(start):
+    site = await start()
+    first_seen = float(await site.stage.console.read(FIRST_SEEN))
+    await site.do("the router dies; a dials *62")
+    with closing(sqlite3.connect(site.stage.folder / "callwheel.db")) as store, store:
+        store.execute("UPDATE confirmations SET is_on = 1, unsettled_since = ?", [first_seen - 50])
+    await site.stage.console.ask("Setvar", Variable=FIRST_SEEN, Value=str(first_seen - 51))
+    await site.do("the router returns; expect a to be off")
 
 
 @on_both

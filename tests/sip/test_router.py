@@ -33,7 +33,7 @@ async def test_agent_and_status_commands(start):
     unknown = await run(site, "agent", "on", "102")
     assert (unknown.returncode, unknown.stderr) == (1, "there is no agent with the id 102; did you mean b?\n")
     assert stat.S_IMODE(site.stage.file.with_name("callwheel.yaml.sock").stat().st_mode) == 0o660
-    assert (await get(site, "/status"))[0] == 404
+    assert (await get(site, "/status"))[0] == 401
 
 
 async def test_one_summary_line_for_each_call(start):

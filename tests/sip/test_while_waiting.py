@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from callwheel.lab.processes import until
-from tests.sip.conftest import NUMBER, on_both
+from tests.sip.conftest import NUMBER, always_on_both, on_both
 
 CUSTOMER = "02079460123"
 CALLBACK = {"route": "PJSIP/{number}@real-trunk", "retry": "1s", "ring": "2s", "attempts": 2}
@@ -45,7 +45,7 @@ async def test_positions_are_said_by_the_rules_of_the_channels_language(start):
     assert "(language 'de')" in (site.stage.folder / "pbx/log/heard").read_text()
 
 
-@on_both
+@always_on_both
 async def test_a_long_announcement_delays_no_free_agent(start):
     site = await start("a", greeting="demo-instruct")
     played = await site.listen()
@@ -78,7 +78,7 @@ async def test_a_music_class_or_the_ring_back_tone(start, music, heard):
     assert "class 'default'" not in (site.stage.folder / "pbx/log/heard").read_text()
 
 
-@on_both
+@always_on_both
 async def test_an_exit_key_returns_with_the_digit_and_other_keys_do_nothing(start):
     keyed = """
 [from-trunk](+)

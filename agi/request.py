@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from agi.session import Session, command
 from agi.speaker import Remote, Speaker
-from asterisk_conf.channel import COUNTED_AS, MISSES, Step, Target, Variable
+from asterisk_conf.channel import COUNTED_AS, MISSES, WATCHDOG, Step, Target, Variable
 from asterisk_conf.claim import ClaimReader, Party, finite, write_ticket
 from asterisk_conf.hooks import Hooks
 from engine.commands import Finish, Hold, Ring
@@ -14,7 +14,10 @@ from engine.plan import NEVER
 from engine.words import Outcome, Result
 
 RENEW_EVERY = 10.0
-HELD_WATCHDOG = 12.0
+FAR_BACK, FAR_BACK_RENEW_EVERY = 100, 30.0
+"""A caller who joined so far back in the line loses little by noticing a frozen router later."""
+RENEWAL_GRID = 0.5
+"""Renewals go out together, since waking up is most of their cost."""
 
 
 def assignment(values: Mapping[str, object]) -> bytes:
@@ -99,7 +102,7 @@ class Request:
             # AGI's own ANSWER would block for up to 500 ms, until media arrives.
             self._session.send(command("EXEC Answer", ",i"))
         if self._renewal is None:
-            self._renew()
+            self._renew(FAR_BACK_RENEW_EVERY if hold.ticket.position > FAR_BACK else RENEW_EVERY)
         return listening
 
     @property
@@ -110,9 +113,10 @@ class Request:
         """Give no answer, which leaves the call to the dialplan."""
         self._session.close()
 
-    def _renew(self) -> None:
-        self.speaker.set_watchdog(min(HELD_WATCHDOG, max(0.001, self._admins_limit - self._loop.time())))
-        self._renewal = self._loop.call_later(RENEW_EVERY, self._renew)
+    def _renew(self, every: float) -> None:
+        now = self._loop.time()
+        self.speaker.set_watchdog(min(every + WATCHDOG, max(0.001, self._admins_limit - now)))
+        self._renewal = self._loop.call_at(round((now + every) / RENEWAL_GRID) * RENEWAL_GRID, self._renew, every)
 
     def _stop_holding(self) -> None:
         if self._renewal:

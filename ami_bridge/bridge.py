@@ -18,6 +18,8 @@ FIRST_PAUSE = 0.05
 LONGEST_PAUSE = 1.0
 PAUSE_AFTER_REFUSAL = 5.0
 RECONCILE_EVERY = 10.0
+LONGER_FOR_EACH_CALL = 0.02
+"""Listing the channels costs both sides more as they grow."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class Bridge:
         log.info("in step with the PBX", pbx=self._listener.claims.pbx, waiting=len(waiting))
         self._on_step(waiting)
         while True:
+            interval = RECONCILE_EVERY + LONGER_FOR_EACH_CALL * len(session.legs.calls)
             with suppress(TimeoutError):
-                raise LinkError(await asyncio.wait_for(asyncio.shield(link.ended), RECONCILE_EVERY))
+                raise LinkError(await asyncio.wait_for(asyncio.shield(link.ended), interval))
             await session.reconcile()

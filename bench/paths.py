@@ -104,7 +104,7 @@ async def burst(rig: Rig, router: str, seed: int) -> list[float]:
 
 async def waiting(rig: Rig, router: str, seed: int) -> list[float]:
     """The share of one core, over a whole round of the watchdog's renewals and the router's checks."""
-    calls, seconds = 1001, 20
+    calls, seconds = 1001, 31
 
     async def all_there() -> bool:
         return f"\n{calls + 1} active channels" in "\n" + await rig.console.command("core show channels count")

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ami_bridge.link import LinkError
 from asterisk_conf.render import render
 from bench.history import call_centre, fill
 from callwheel import control
@@ -124,10 +125,14 @@ class Rig:
         """Hang up whatever is left."""
 
         async def empty() -> bool:
-            await self.console.command("channel request hangup all")
-            return not (await self.console.command("core show channels concise")).strip()
+            try:
+                await self.console.command("channel request hangup all")
+                return not (await self.console.command("core show channels concise")).strip()
+            except LinkError:  # It is too busy to answer in time.
+                await self.console.connect(self.asterisk.check_alive)
+                return False
 
-        await until(empty, "Asterisk to be idle", 60)
+        await until(empty, "Asterisk to be idle", 180)
 
 
 @asynccontextmanager

@@ -42,6 +42,7 @@ class Assembly:
         self.path, self.term, self.tls = path, term, tls
         store = self.store = Store(database)
         router = self.router = Router(site, contents.saved, store.keep)
+        store.before_writing = router.spread_news
         self.floor, self.now = router.engine.floor, router.now
         switches = Switchboard(self.floor.off, contents.agents, contents.confirmations, store, router.tell, router.now)
         exchange = self.exchange = Exchange(router, switches, term)
@@ -108,7 +109,6 @@ class Assembly:
 
     async def close(self) -> None:
         self.router.spread_news()
-        self._journal.flush()
         for worker in (self.file_worker, self._history_worker, self.trial_worker):
             worker.stop()
         await self._lookup.close()

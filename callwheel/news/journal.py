@@ -1,6 +1,5 @@
 """One line in the log for each call, and for each change that people make."""
 
-import asyncio
 from collections import defaultdict
 
 import structlog
@@ -20,14 +19,11 @@ from engine.reasons import in_words
 log = structlog.get_logger()
 
 CHANGES = LoginRecord, MembershipRecord, OverrideRecord
-SUMMARISE_AFTER = 0.02
-"""A call often ends just as its agent is handed the next one, which goes first."""
 
 
 class CallJournal:
     def __init__(self) -> None:
         self._offers: defaultdict[str, list[OfferRecord]] = defaultdict(list)
-        self._ended: list[CallRecord] = []
 
     def note(self, record: Record | Entered) -> None:
         if isinstance(record, OfferRecord) and record.outcome:
@@ -37,29 +33,25 @@ class CallJournal:
         elif isinstance(record, CHANGES):
             log.info(type(record).__name__.removesuffix("Record").lower(), **record._asdict())
         elif isinstance(record, CallRecord) and record.result:
-            if not self._ended:
-                asyncio.get_running_loop().call_later(SUMMARISE_AFTER, self.flush)
-            self._ended.append(record)
+            self._summarise(record)
 
-    def flush(self) -> None:
-        ended, self._ended = self._ended, []
-        for call in ended:
-            offers = self._offers.pop(call.id, [])
-            ended_at = call.ended_at or call.arrived_at
-            talk = next((offer for offer in offers if offer.answered_at), None)
-            log.info(
-                "call",
-                call=call.id,
-                number=call.origin.number,
-                label=call.origin.label,
-                caller=call.origin.caller,
-                flow=call.flow,
-                group=call.group,
-                result=str(call.result),
-                agent=call.agent,
-                wait=round((call.answered_at or ended_at) - call.arrived_at, 3),
-                talk=round(ended_at - (call.answered_at or ended_at), 3),
-                rung=[f"{offer.id.agent}:{offer.outcome}" for offer in offers],
-                why=in_words(talk.reason if talk else call.reason),
-                uniqueid=call.origin.uniqueid,
-            )
+    def _summarise(self, call: CallRecord) -> None:
+        offers = self._offers.pop(call.id, [])
+        ended_at = call.ended_at or call.arrived_at
+        talk = next((offer for offer in offers if offer.answered_at), None)
+        log.info(
+            "call",
+            call=call.id,
+            number=call.origin.number,
+            label=call.origin.label,
+            caller=call.origin.caller,
+            flow=call.flow,
+            group=call.group,
+            result=str(call.result),
+            agent=call.agent,
+            wait=round((call.answered_at or ended_at) - call.arrived_at, 3),
+            talk=round(ended_at - (call.answered_at or ended_at), 3),
+            rung=[f"{offer.id.agent}:{offer.outcome}" for offer in offers],
+            why=in_words(talk.reason if talk else call.reason),
+            uniqueid=call.origin.uniqueid,
+        )

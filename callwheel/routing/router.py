@@ -15,8 +15,8 @@ from engine.plan import NEVER
 from engine.presence import Presence
 from engine.restoring import Saved
 
-NEWS_AFTER = 0.004
-"""Asterisk has the CPU to place a ring before the log, the feed and the rest hear of it."""
+NEWS_AFTER = 0.006
+"""The ring that an event sets off, or the next one does, is placed before the store, the log and the rest hear."""
 TIMER_GRAIN = 0.001
 """The event loop rounds its timers to this, and one that fired early would only have to be set again."""
 
@@ -32,7 +32,7 @@ class Router:
         self._keep = keep
         self._news: list[Record | Entered] = []
         self._news_timer: asyncio.TimerHandle | None = None
-        self.listeners: list[Callable[[Record | Entered], None]] = []
+        self.listeners = [keep]
         self.seat: Callable[[Request, Hold], None] = lambda _request, _hold: None
         """Set to Lounge.seat, which is made later."""
         # What a reload deletes stays in these, for the calls that outlast it.
@@ -44,30 +44,24 @@ class Router:
 
     def tell(self, event: Event) -> None:
         self.check_links()
-        answers = []
-        for command in self.engine.handle(event, self.now()):
-            if isinstance(command, Answer):
-                answers.append(command)
-            else:
-                self._note(command)
-        self._set_timer()
-        for answer in answers:
-            if request := self.requests.get(answer.call):
-                self._answer(request, answer)
-                if type(answer) is Ring and not self._news_timer:
-                    self._news_timer = asyncio.get_running_loop().call_later(NEWS_AFTER, self.spread_news)
-        for record in self._presence.restated():
-            self._keep(record)
-        for record in self._presence.changes():
-            self._note(record)
-        if not self._news_timer or isinstance(event, Decided):
-            self.spread_news()
-
-    def _note(self, news: Record | Entered) -> None:
-        self._keep(news)
-        self._news.append(news)
+        commands = self.engine.handle(event, self.now())
+        self._news += [one for one in commands if not isinstance(one, Answer)]
+        try:
+            for answer in commands:
+                if isinstance(answer, Answer) and (request := self.requests.get(answer.call)):
+                    self._answer(request, answer)
+        finally:
+            for record in self._presence.restated():
+                self._keep(record)
+            self._news += self._presence.changes()
+            if isinstance(event, Decided):
+                self.spread_news()
+            elif self._news and not self._news_timer:
+                self._news_timer = asyncio.get_running_loop().call_later(NEWS_AFTER, self.spread_news)
+            self._set_timer()
 
     def spread_news(self) -> None:
+        """The store calls this before it writes, so that a commit has all that has happened."""
         if self._news_timer:
             self._news_timer.cancel()
             self._news_timer = None

@@ -37,6 +37,8 @@ class Store:
         self._turn = asyncio.Lock()
         self._failure: str | None = None
         self._dropped = 0
+        self.before_writing: Callable[[], None] = lambda: None
+        """A last chance to `keep`."""
 
     @property
     def trouble(self) -> str | None:
@@ -68,6 +70,7 @@ class Store:
             raise StoreError(f"{error}: {len(self._state) + len(self._history)} unwritten records are lost") from None
 
     async def flush(self) -> None:
+        self.before_writing()
         for _ in range(len(self._history) // BATCH + 1):
             await self.commit()
 
@@ -84,6 +87,7 @@ class Store:
 
     async def _write(self, records: tuple[Storable, ...]) -> None:
         async with self._our_turn():
+            self.before_writing()
             state, history = dict(self._state), dict(islice(self._history.items(), BATCH))
             batch = state | history | {key_of(record): record for record in records}
             if not batch:

@@ -259,6 +259,8 @@ class Importer:
                 f"joinempty = {joins}, leavewhenempty = {leaves}: new and waiting callers alike leave as `unstaffed` "
                 "when nobody is ON and reachable"
             )
+        if within := options.take("servicelevel", values.whole(0, 86400)):
+            flow.data["service_level"] = f"{within}s"
         if weight := options.take("weight", values.whole(-1000, 1000)):
             flow.data["priority"] = str(weight)
         if (pause := options.take("autopause", default="no").lower()) in (*TRUE, "all"):

@@ -16,7 +16,6 @@ REMARKS = {
     "force_longest_waiting_caller": "the caller of highest priority and longest wait is always first, in all flows",
     "log_unpause_on_reason_change": "a change of reason logs PAUSEALL alone",
     "queue-callerannounce": "nothing is played to the caller once an agent has answered",
-    "servicelevel": "set it in the tool that reads queue_log",
     "context": "list its digits under exit_keys, and Goto(CONTEXT,${CALLWHEEL_KEY},1) when the result is key",
     "penaltymemberslimit": "tiers hold whatever the group's size",
     "timeoutpriority": "a ring in progress may always finish",

@@ -38,7 +38,7 @@ def test_asterisks_own_sample_imports_and_the_guide_has_each_of_its_options(impo
     assert len(options) > 50
     assert {option for option in options if f"`{option}`" not in GUIDE} == set()
     assert (site.plan.groups["markq"].strategy, data["flows"]["markq"]["whisper"]) == ("ring_all", "queue-markq")
-    assert len(site.plan.agents) >= 7
+    assert (len(site.plan.agents) >= 7, data["flows"]["markq"]["service_level"]) == (True, "60s")
     assert "nothing like it" not in text
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Mapping
+from functools import lru_cache
 from hmac import compare_digest
 from ipaddress import ip_address
 from typing import Protocol
@@ -23,6 +24,11 @@ MAX_SILENT = 2_000
 WARN_EVERY = 60.0
 
 RERUN = "run `callwheel asterisk-conf`, and reload the dialplan"
+
+
+@lru_cache(maxsize=256)
+def _is_loopback(address: str) -> bool:
+    return ip_address(address).is_loopback
 
 
 class Desk(Remote, Protocol):
@@ -79,7 +85,7 @@ class Door:
             session.close()
         elif desk is None or not is_there or script not in ("route", "directory", "menu"):
             self._refuse(session, "it is not from this PBX's dialplan", RERUN)
-        elif not compare_digest(secret.encode(), desk.agi_secret.encode()) and not ip_address(session.peer).is_loopback:
+        elif not compare_digest(secret.encode(), desk.agi_secret.encode()) and not _is_loopback(session.peer):
             self._refuse(session, "it lacks the secret", RERUN)
         elif script == "directory":
             desk.directory_wanted(session)

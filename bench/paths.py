@@ -107,7 +107,7 @@ async def waiting(rig: Rig, router: str, seed: int) -> list[float]:
     calls, seconds = 1001, 31
 
     async def all_there() -> bool:
-        return f"\n{calls + 1} active channels" in "\n" + await rig.console.command("core show channels count")
+        return f"\n{calls + 1} active channels" in "\n" + await rig.command("core show channels count")
 
     async with phones(rig, router, talking_agents(rig, seed, 100_000, 100_000), calls, per_second=250):
         await until(all_there, "every caller to be waiting", 60)

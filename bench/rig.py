@@ -75,10 +75,16 @@ class Rig:
     """app_queue's file."""
     remarks: list[str] = field(default_factory=list)
 
+    async def command(self, line: str) -> str:
+        """Logged in for no longer, since every login to AMI makes Asterisk work through all of its events."""
+        await self.console.connect(self.asterisk.check_alive)
+        with closing(self.console):
+            return await self.console.command(line)
+
     async def turn_to(self, router: str) -> None:
         """Neither pays for the other: Callwheel is stopped for app_queue, and app_queue has no queue for Callwheel."""
         (self.folder / "pbx/etc/queues.conf").write_text(self.members if router == "app_queue" else NOTHING)
-        await self.console.command("queue reload all")
+        await self.command("queue reload all")
         if router == "app_queue":
             await self.router.stop()
         else:
@@ -126,10 +132,9 @@ class Rig:
 
         async def empty() -> bool:
             try:
-                await self.console.command("channel request hangup all")
-                return not (await self.console.command("core show channels concise")).strip()
+                await self.command("channel request hangup all")
+                return not (await self.command("core show channels concise")).strip()
             except LinkError:  # It is too busy to answer in time.
-                await self.console.connect(self.asterisk.check_alive)
                 return False
 
         await until(empty, "Asterisk to be idle", 180)
@@ -168,8 +173,6 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
         for child in (pbx, router):
             child.start()
             stack.push_async_callback(child.stop)
-        await console.connect(pbx.check_alive)
-        stack.callback(console.close)
         ready = Rig(
             folder, Address(host, layout.pbx.sip), phones, callers, console, file, layout.http, pbx, router, members
         )

@@ -42,9 +42,9 @@ SCALES = {"ms": 1000, "s": 1, "%": 100}
 def _row(figure: Figure, rounds: dict[str, list[list[float]]]) -> Row:
     theirs, ours = ([SCALES[figure.unit] * figure.of(samples) for samples in rounds[router]] for router in ROUTERS)
     times, later = median(theirs) / median(ours), median(ours) - median(theirs)
-    verdict = (f"{times:.3g}× for {figure.times}×", times >= figure.times)
+    verdict = (f"{times:.3g}× better, wanted {figure.times}×", times >= figure.times)
     if not figure.times:
-        verdict = f"{later:.1f} ms later, for {figure.later}", later <= figure.later
+        verdict = f"{later:.1f} ms later, wanted at most {figure.later}", later <= figure.later
     return Row(figure.name, spread(ours, figure.unit), spread(theirs, figure.unit), *verdict)
 
 

@@ -107,7 +107,7 @@ def simulate(
     **figures: Any,
 ) -> None:
     """Run the file on yesterday's calls; or on another period's, on app_queue's logs, or on stated traffic."""
-    from callwheel.config import load_to_simulate
+    from callwheel.config import load_without_services
     from callwheel.simulation import jobs, showing, sources, staffing, study
 
     stated = {name: value for name, value in figures.items() if value not in (None, ())}
@@ -120,7 +120,7 @@ def simulate(
         raise click.UsageError("--staff-for goes with neither --compare nor --runs")
     if compare and str(compare) == str(config_file()):
         raise Problem("that is the file itself: compare it with a changed copy")
-    sites = {str(path): load_to_simulate(path) for path in (config_file(), compare) if path}
+    sites = {str(path): load_without_services(path) for path in (config_file(), compare) if path}
     site = sites[str(config_file())]
     traffic = sources.traffic_of(site, time.time(), logs + more_logs, since, until, stated, bearable=not staff_for)
     spread = partial(jobs.on_every_core, _show_progress)

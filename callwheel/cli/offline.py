@@ -27,7 +27,7 @@ class Offline:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stack = ExitStack()
-        self.site = config.load(path)
+        self.site = config.load_without_services(path)
         self.now = time.time
 
     @cached_property

@@ -64,15 +64,14 @@ def import_agents(file: Path, dry_run: bool) -> None:
 def export(file: Path | None, as_json: bool) -> None:
     """Print the agents as CSV, or write them to a new .csv or .xlsx file."""
     from callwheel import sheets
-    from callwheel.config import load
+    from callwheel.config import load_without_services
     from callwheel.config.document import Document
     from callwheel.editing.roster import COLUMNS, rows_of
 
     if file and file.suffix.lower() not in ((".json",) if as_json else (".csv", ".xlsx")):
         raise click.UsageError("name a .csv or .xlsx file, or with --json a .json one")
-    document = Document(config_file())
-    load(config_file(), document.content)
-    rows = rows_of(document.data)
+    load_without_services(config_file())
+    rows = rows_of(Document(config_file()).data)
     text = json.dumps(rows) + "\n" if as_json else sheets.as_csv(rows, COLUMNS)
     if file is None:
         click.echo(text, nl=False)

@@ -21,11 +21,11 @@ def _progress(done: int, whole: int) -> None:
 @click.argument("destination", type=click.Path(), default=".")
 def backup(destination: str) -> None:
     """Copy the store to a new file, or into a folder, whether or not the router is running."""
-    from callwheel.config import load
+    from callwheel.config import load_without_services
     from callwheel.store.copying import back_up
 
     in_use = control.is_running(config_file()) and control.ask(config_file(), "flush")
-    source, copy = Path(in_use) if in_use else load(config_file()).store, Path(destination)
+    source, copy = Path(in_use) if in_use else load_without_services(config_file()).store, Path(destination)
     if copy.is_dir() or destination.endswith("/"):
         copy /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
     back_up(source, copy, _progress)
@@ -44,7 +44,7 @@ def store() -> None:
 @click.option("--from", "origin", metavar="URL", help="Copy this one, such as a backup, instead of the file's own.")
 def copy(url: str, origin: str | None) -> None:
     """Copy the whole store into an empty PostgreSQL database, or a new SQLite file. Stop the routers first."""
-    from callwheel.config import load, values
+    from callwheel.config import load_without_services, values
     from callwheel.store.copying import move
 
     if not origin and control.is_running(config_file()):
@@ -52,7 +52,10 @@ def copy(url: str, origin: str | None) -> None:
             "stop the router first, or the copy would lack its latest calls: the plain hunt takes over meanwhile"
         )
     try:
-        source, target = values.store(origin) if origin else load(config_file()).store, values.store(url)
+        source, target = (
+            values.store(origin) if origin else load_without_services(config_file()).store,
+            values.store(url),
+        )
     except ValueError as error:
         raise Problem(str(error)) from None
     rows = move(source, target.resolve() if isinstance(target, Path) else target, _progress)

@@ -20,8 +20,8 @@ def load(path: Path, content: bytes | None = None) -> Site:
     return build(document.validate(File, crosscheck), path, _digest(document.data), document.content)
 
 
-def load_to_simulate(path: Path) -> Site:
-    """On any machine, and for anybody who may read it: its PBXs and services are not looked at."""
+def load_without_services(path: Path) -> Site:
+    """For what needs no PBX, such as a report or a backup from cron, and so none of their secrets."""
     document = Document(path)
     document.data = without_services(document.data, ("listen", "routers", "webhooks", "lookup"))
     return build(document.validate(File, crosscheck), path, "", b"")

@@ -189,7 +189,7 @@ def from_environment(text: str) -> str:
     def look_up(match: re.Match[str]) -> str:
         if not os.environ.get(match[1]):
             raise ValueError(
-                f"{match[0]} is not set in the environment: set it before the router starts, or write the value here"
+                f"{match[0]} is not set in the environment: set it here and for the router, or write its value"
             )
         return os.environ[match[1]]
 

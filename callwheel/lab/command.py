@@ -94,6 +94,7 @@ async def _open_pages(stage: Stage) -> None:
     screen.print(
         f"Wallboard: http://{stage.layout.published_http or stage.layout.http}/, name lab, password {password}"
     )
+    screen.print(f"For commands such as status and why: -c {stage.file}", soft_wrap=True)
 
 
 def _print_softphones(stage: Stage) -> None:

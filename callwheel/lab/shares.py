@@ -25,6 +25,7 @@ async def print_shares(stage: Stage, screen: Console) -> None:
     screen.print(f"\n{sum(calls for _, calls in results)} calls: {summary or 'none ended'}.\n")
     screen.print(_groups(stage, status), "", _agents(stage, status), sep="\n")
     screen.print("An agent's target is an even part of their groups' rings; one who is busy loses that turn.")
+    screen.print("It is given for the strategy equal alone, and by who is ON at the end.")
 
 
 def _groups(stage: Stage, status: dict[str, Any]) -> Table:

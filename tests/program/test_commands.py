@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.program.command import callwheel
+from tests.program.test_simulation import write
 
 
 def test_from_init_to_asterisks_files(tmp_path):
@@ -72,3 +73,10 @@ def test_the_lab_routes_calls_prints_shares_and_leaves_nothing(tmp_path):
     assert re.search(r"away +OFF +0 +0 +0% +0%", done.stdout)
     assert "gets no answer from silent" in done.stdout
     assert (list(tmp_path.iterdir()), processes_in(tmp_path)) == ([], [])
+
+
+def test_what_needs_only_the_store_needs_no_secret(tmp_path):
+    write(tmp_path / "callwheel.yaml", 1)
+    for words in ("user add wall --role wallboard --no-password", "backup copy.db", "agents export"):
+        done = callwheel(*words.split(), cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, "")

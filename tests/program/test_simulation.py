@@ -6,7 +6,7 @@ from math import exp, factorial
 
 import pytest
 
-from callwheel.config import load_to_simulate
+from callwheel.config import load_without_services
 from callwheel.problem import Problem
 from callwheel.simulation.jobs import one_by_one
 from callwheel.simulation.logged import logged
@@ -29,7 +29,7 @@ def write(path, agents, **flow):
         "flows": {"main": {"groups": ["team"], "waiting": "unlimited", "max_wait": "never"} | flow},
     }
     path.write_text(json.dumps(data))
-    return load_to_simulate(path)
+    return load_without_services(path)
 
 
 def stated(site, **figures):

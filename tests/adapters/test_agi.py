@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-from ipaddress import ip_address
 
 import pytest
 
@@ -152,7 +151,7 @@ def test_arguments_stay_arguments():
 
 
 async def test_off_loopback_a_request_needs_the_secret(desk, monkeypatch):
-    monkeypatch.setattr(server, "ip_address", lambda _: ip_address("192.0.2.20"))
+    monkeypatch.setattr(server, "_is_loopback", lambda _: False)
     for secret in (b"", b"~wrong", b"~\xff"):
         reader, _writer = await desk.connect(HEADERS.replace(b"arg_1: pbx", b"arg_1: pbx" + secret))
         assert await closed(reader)

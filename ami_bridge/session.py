@@ -185,9 +185,10 @@ class Session:
 
     async def _survey(self, at_once: Callable[[Survey], None] | None = None) -> Survey:
         surveys: list[Survey] = []
+        known = set(self.legs.calls), self.legs.live
 
         def adopt(reply: list[Message]) -> None:
-            survey = Survey(reply[1:], self._listener.claims, self.legs)
+            survey = Survey(reply[1:], self._listener.claims, self.legs, known)
             survey.adopt()
             if at_once:
                 at_once(survey)

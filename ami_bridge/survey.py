@@ -27,7 +27,10 @@ def channel_of(status: Message) -> Channel:
 
 
 class Survey:
-    def __init__(self, statuses: Sequence[Message], claims: ClaimReader, legs: Legs) -> None:
+    def __init__(
+        self, statuses: Sequence[Message], claims: ClaimReader, legs: Legs, known: tuple[set[str], set[Ringing]]
+    ) -> None:
+        """`known` is the callers' channels and the rings as the list was asked for. Newer ones overtake it."""
         self._pbx = claims.pbx
         self._legs = legs
         # The list takes a while to come, and hang-ups overtake it.
@@ -39,7 +42,8 @@ class Survey:
             self._by_journey[status["Linkedid"]].append(status)
         self._callers = list(self._read_callers(claims))
         inside = {claim.origin.uniqueid for claim, _, _ in self._callers}
-        self._gone = legs.calls.keys() - self._present, [ring for ring in legs.live if not self._stands(ring, inside)]
+        channels, rings = known
+        self._gone = channels - self._present, [ring for ring in rings if not self._stands(ring, inside)]
 
     def _read_callers(self, claims: ClaimReader) -> Iterator[tuple[Claim, Message, bool]]:
         for status in self._by_name.values():
@@ -108,7 +112,7 @@ class Survey:
         return self._agents_channel(far_end) if far_end and variables_of(far_end).get(PEER) else answered
 
     def conclude(self, since: float) -> Surveyed:
-        """Stop following whatever was followed when the list was taken, but was not on it."""
+        """Stop following whatever was followed when the list was asked for, but was not on it."""
         legs = self._legs
         channels, rings = self._gone
         for channel in channels:

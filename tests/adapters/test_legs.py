@@ -1,6 +1,9 @@
 """Orders of events that only a busy PBX produces."""
 
+from unittest.mock import Mock
+
 from ami_bridge.legs import Legs
+from ami_bridge.session import Session
 from ami_bridge.survey import Survey
 from asterisk_conf.claim import ClaimReader
 from engine.claims import Claim, Origin
@@ -28,5 +31,19 @@ def test_a_leg_that_hung_up_while_the_list_of_channels_came_is_not_adopted():
     caller = both | {"Uniqueid": "caller", "Channel": "PJSIP/trunk-1", "Context": "callwheel", "Variable": variables}
     leg = both | {"Uniqueid": "phone", "Channel": "PJSIP/101-2", "Context": "phones"}
     legs.hangup(leg)
-    Survey([caller, leg], ClaimReader("pbx", lambda _: None), legs).adopt()
+    Survey([caller, leg], ClaimReader("pbx", lambda _: None), legs, (set(), set())).adopt()
     assert (list(legs.calls), legs.live) == (["caller"], set())
+
+
+async def test_a_ring_that_overtook_the_list_of_channels_is_still_followed():
+    link, claims = Mock(), ClaimReader("pbx", lambda _: None)
+    session = Session(link, Mock(claims=claims))
+    older, newer = (Claim(name, Origin("main", uniqueid=name), rings=1, agents=("a",)) for name in ("older", "newer"))
+    session.legs.follow_ring(older)
+
+    async def list_nothing(_action, on_reply, **_headers):
+        session.legs.follow_ring(newer)
+        on_reply([{"Response": "Success"}])
+
+    link.ask = list_nothing
+    assert (await session._survey()).conclude(0).offers == set(newer.offers)

@@ -100,7 +100,6 @@ def common_directory(file: schema.File, plan: Plan, hooks: Mapping[str, Hooks]) 
 
 
 @lru_cache(maxsize=256)
-@lru_cache(maxsize=256)
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback

@@ -248,14 +248,13 @@ class Flow(Section):
     record: Annotated[str, read_by(values.one_of(["wav", "wav49", "gsm", "ulaw", "alaw", "g722", "sln", "ogg"]))] = ""
     on_connect: Annotated[str, word("name a context, whose extension s is called")] = ""
     dial_options: Annotated[str, read_by(DIAL_OPTIONS)] = ""
+    fallback: Fallback = Fallback()
+    service_level: Period = DEFAULT.service_level
 
     @property
     def destinations(self) -> dict[str, Destination]:
         """With `otherwise` spelt out."""
         return (dict.fromkeys(ENDS, self.then["otherwise"]) if "otherwise" in self.then else {}) | self.then
-
-    fallback: Fallback = Fallback()
-    service_level: Period = DEFAULT.service_level
 
 
 class File(Section):

@@ -24,7 +24,6 @@ async def erase(parts: Assembly, scope: Scope, erased: Text) -> Done:
     await decide(parts, "nothing was erased", *(StickyExpired(pair.flow, pair.caller) for pair in pairs))
     await parts.store.flush()
     calls = await parts.store.change(forgetting.erase, spelt)
-    parts.router.spread_news()
     parts.feed.erase(spelt)
     if not await parts.store.shred():
         raise Unavailable(

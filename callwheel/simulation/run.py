@@ -40,7 +40,6 @@ class Run:
         self._onward = onward
         self._traffic = traffic
         self._shifts: dict[str, Shift] = {}
-        self._absent: set[str] = set()
         self._dice = dice
         self._engine = Engine(self._plan, traffic.start)
         self._now = traffic.start
@@ -110,7 +109,6 @@ class Run:
         """What takes the agent away comes first, so that they are not free for an instant in between."""
         agent, duty = shift.agent, shift.duty
         was, self._shifts[agent] = self._shifts.get(agent, Shift(0, agent, Duty.ON)), shift
-        (self._absent.add if duty is Duty.ABSENT else self._absent.discard)(agent)
         changes: list[tuple[bool, events.Event]] = [
             (group in was.away, events.Decided(MembershipRecord(agent, group, group in was.away)))
             for group in sorted(shift.away ^ was.away)
@@ -123,8 +121,11 @@ class Run:
         for _, event in sorted(changes, key=lambda change: change[0]):
             self._tell(event)
 
+    def _is_absent(self, agent: str) -> bool:
+        return agent in self._shifts and self._shifts[agent].duty is Duty.ABSENT
+
     def _come_back(self, pause: SwitchRecord) -> None:
-        if self._engine.floor.off.get(pause.agent) is pause and pause.agent not in self._absent:
+        if self._engine.floor.off.get(pause.agent) is pause and not self._is_absent(pause.agent):
             self._tell(events.Decided(SwitchRecord(pause.agent, True)))
 
     def _mind_patience(self, name: str, until: float) -> None:
@@ -141,7 +142,7 @@ class Run:
             pickup = self._dice.choice(self._traffic.pickups)
         for offer in ring.offers:
             habit = (
-                Habit(0) if offer.agent in self._absent else self._traffic.habits.get(offer.agent, self._traffic.usual)
+                Habit(0) if self._is_absent(offer.agent) else self._traffic.habits.get(offer.agent, self._traffic.usual)
             )
             throw = self._dice.random()
             if throw < habit.answers and pickup < ring.seconds:

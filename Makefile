@@ -9,7 +9,7 @@ STORM := -m tests.chaos --calls $(or $(CALLS),20000) --seed $(or $(SEED),1)
 need = @{ $(1); } >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
 
-.PHONY: lab test test-all lint bench chaos containers postgres unpacker testing-tools asterisks
+.PHONY: lab test test-all lint bench chaos containers postgres faketime unpacker testing-tools asterisks
 
 lab: $(BIN)/callwheel unpacker
 	$(BIN)/callwheel lab --demo --calls 40
@@ -25,7 +25,7 @@ asterisks: testing-tools $(BIN)/pytest
 
 # apt runs once at a time, so these come after anything that the virtual environment needs.
 testing-tools: | $(BIN)/pip
-	$(MAKE) --no-print-directory -j 1 unpacker postgres
+	$(MAKE) --no-print-directory -j 1 unpacker postgres faketime
 	$(call need,command -v openssl && command -v chromium,openssl chromium)
 
 lint: $(BIN)/pytest
@@ -39,7 +39,7 @@ bench: $(BIN)/pytest unpacker
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/python -m bench $(PATHS)
 
-chaos: $(BIN)/pytest unpacker postgres
+chaos: $(BIN)/pytest unpacker postgres faketime
 	$(call need,command -v ip,iproute2)
 	$(BIN)/python $(STORM) faults
 	$(BIN)/python $(STORM) memory
@@ -60,6 +60,9 @@ $(BIN)/compose: | $(BIN)/pip
 
 postgres:
 	$(call need,ls /usr/lib/postgresql/*/bin/initdb,postgresql)
+
+faketime:
+	$(call need,ls /usr/lib/*/faketime/libfaketimeMT.so.1,libfaketime)
 
 unpacker:
 	$(call need,command -v mmdebstrap && test -e /usr/share/keyrings/debian-archive-keyring.gpg,mmdebstrap debian-archive-keyring)

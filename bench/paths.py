@@ -2,6 +2,8 @@
 
 import asyncio
 import random
+import socket
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -32,7 +34,9 @@ async def phones(rig: Rig, router: str, agent: Sipp, calls: int, per_second: flo
 
 
 def is_listening(rig: Rig) -> bool:
-    return f":{rig.agents.port:04X} " in Path("/proc/net/udp").read_text()
+    """At this very address: another lab may have the same port."""
+    host = int.from_bytes(socket.inet_aton(rig.agents.host), sys.byteorder)
+    return f"{host:08X}:{rig.agents.port:04X} " in Path("/proc/net/udp").read_text()
 
 
 def talking_agents(rig: Rig, seed: int, shortest: int, longest: int) -> Sipp:

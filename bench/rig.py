@@ -50,6 +50,8 @@ NOTHING = "[general]\n"
 PHONE = """
 [{name}]
 type = endpoint
+; Without a transport, its RTP ports would be taken on every address of the machine.
+transport = udp
 context = bench
 allow = !all,ulaw
 direct_media = no

@@ -34,11 +34,12 @@ class Cluster(Lab):
         if layout is None:
             other = Layout.on_loopback()
             layout = replace(Layout.on_loopback(), second=other.pbx, standbys=(other.agi,))
+            spare_http = other.http
+        else:  # Each router has a network namespace of its own, and so can have the same port.
+            spare_http = layout.standbys[0]._replace(port=layout.http.port)
         layout = replace(layout, store=store)
         [spare] = layout.standbys
-        theirs = replace(
-            layout, agi=spare, http=spare._replace(port=layout.http.port if layout.http.port != spare.port else 5999)
-        )
+        theirs = replace(layout, agi=spare, http=spare_http)
         self.routers = [
             Router(folder / name, *rest) for name, *rest in zip("xy", (layout, theirs), within, strict=True)
         ]

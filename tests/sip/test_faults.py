@@ -10,7 +10,6 @@ from contextlib import closing
 import pytest
 import yaml
 
-from callwheel.lab.layout import Layout
 from callwheel.lab.processes import until
 from callwheel.problem import Problem
 from tests.proxy import Proxy
@@ -218,10 +217,11 @@ async def test_the_agi_port_is_for_the_pbx_alone(start):
 
 
 async def test_ami_over_tls(start, tmp_path):
-    port = Layout.on_loopback().agi.port
+    port = None
 
     async def with_tls(lab, _stack):
-        host = lab.layout.pbx.host
+        nonlocal port
+        host, port = lab.layout.spare_address()
         subject = ["-subj", "/CN=pbx", "-addext", f"subjectAltName=IP:{host}"]
         files = ["-keyout", tmp_path / "key.pem", "-out", tmp_path / "pbx.pem"]
         subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files], check=True)

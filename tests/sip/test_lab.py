@@ -25,14 +25,14 @@ DOCS = (Path(__file__).parents[2] / "docs/lab.md").read_text()
 OWN = """\
 country: GB
 store: real.db
-listen: {agi: "127.0.0.1:%(port)s", http: "127.0.0.1:%(port)s"}
-routers: ["127.0.0.1:%(port)s"]
+listen: {agi: "%(address)s", http: "%(address)s"}
+routers: ["%(address)s"]
 pbx:
-  real: {ami: "127.0.0.1:%(port)s", secret: "${NOT_SET_IN_THE_LAB}"}
+  real: {ami: "%(address)s", secret: "${NOT_SET_IN_THE_LAB}"}
 agents:
   a: {number: 101}
   b: {number: 102, dial: Local/102@from-internal/n, state: "hint:102@ext-local"}
-  mobile: {number: 07700900123, dial: "PJSIP/trunk/sip:07700900123@127.0.0.1:%(port)s"}
+  mobile: {number: 07700900123, dial: "PJSIP/trunk/sip:07700900123@%(address)s"}
 groups:
   sales: {agents: [a, b]}
   field: {agents: [mobile]}
@@ -45,9 +45,10 @@ flows:
 @pytest.fixture
 def own(tmp_path):
     """Every address in the file is that of a socket which nothing may touch."""
-    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
-        udp.bind(tcp.getsockname())
-        (tmp_path / "my.yaml").write_text(OWN % {"port": tcp.getsockname()[1]})
+    address = Layout.on_loopback().agi
+    with socket.create_server(address) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        udp.bind(address)
+        (tmp_path / "my.yaml").write_text(OWN % {"address": address})
         yield tmp_path / "my.yaml"
         for trap, look in ((tcp, tcp.accept), (udp, lambda: udp.recv(1))):
             trap.setblocking(False)

@@ -1,7 +1,15 @@
 """Carries out what a person has decided, whether just now or before a restart."""
 
 from engine import opening, staffing
-from engine.commands import LoginRecord, MembershipRecord, OverrideRecord, StickyExpired, StickyRecord, SwitchRecord
+from engine.commands import (
+    LoginRecord,
+    MembershipRecord,
+    OverrideRecord,
+    StickyExpired,
+    StickyRecord,
+    SwitchRecord,
+    TallyRecord,
+)
 from engine.events import Decision
 from engine.floor import Floor
 
@@ -17,6 +25,8 @@ def apply_decision(floor: Floor, decision: Decision) -> None:
             staffing.log_in(floor, decision if allowed else decision._replace(desk=None))
         case OverrideRecord():
             opening.override(floor, decision)
+        case TallyRecord():
+            floor.retally(floor.agent(decision.agent), decision)
         case StickyRecord():
             floor.remember(decision)
         case StickyExpired():

@@ -4,11 +4,19 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from engine.claims import Claim, OfferId, Origin
-from engine.commands import LoginRecord, MembershipRecord, OverrideRecord, StickyExpired, StickyRecord, SwitchRecord
+from engine.commands import (
+    LoginRecord,
+    MembershipRecord,
+    OverrideRecord,
+    StickyExpired,
+    StickyRecord,
+    SwitchRecord,
+    TallyRecord,
+)
 from engine.plan import Device, Plan
 from engine.words import DeviceState, Outcome, Result
 
-Decision = SwitchRecord | MembershipRecord | LoginRecord | OverrideRecord | StickyRecord | StickyExpired
+Decision = SwitchRecord | MembershipRecord | LoginRecord | OverrideRecord | StickyRecord | StickyExpired | TallyRecord
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """What outlasts calls and reloads: marks, this hour's counts and sticky callers."""
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from engine.commands import CountRecord, MarkRecord, StickyExpired, StickyRecord
 from engine.plan import FlowPlan, Plan
@@ -42,6 +42,18 @@ class Memory:
     def pairs(self, books: Container[str] | None, caller: str) -> list[StickyRecord]:
         chosen = [callers for book, callers in self._sticky.items() if books is None or book in books]
         return [callers[caller] for callers in chosen if caller in callers]
+
+    def reassign(self, agent_of: Callable[[StickyRecord], str]) -> list[StickyRecord]:
+        """Give each sticky caller the agent that `agent_of` names, and keep their age. Returns those that changed."""
+        changed = [
+            pair._replace(agent=agent)
+            for callers in self._sticky.values()
+            for pair in callers.values()
+            if (agent := agent_of(pair)) != pair.agent
+        ]
+        for pair in changed:
+            self._sticky[pair.flow][pair.caller] = pair
+        return changed
 
     def forget(self, record: StickyExpired) -> None:
         self._sticky[record.flow].pop(record.caller, None)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from callwheel.config.document import Document
 from callwheel.config.raw import Raw, without_services
 from callwheel.config.schema import File
 from callwheel.config.site import Site, build
+from callwheel.config.staff import agents_as_written
 from callwheel.config.tls import context_of
 from callwheel.problem import Problem
 
@@ -17,7 +19,8 @@ from callwheel.problem import Problem
 def load(path: Path, content: bytes | None = None) -> Site:
     """Raises a Problem that lists every mistake."""
     document = Document(path, content)
-    return build(document.validate(File, crosscheck), path, _digest(document.data), document.content)
+    site = build(document.validate(File, crosscheck), path, _digest(document.data), document.content)
+    return replace(site, agents_as_written=agents_as_written(document.data))
 
 
 def load_without_services(path: Path) -> Site:

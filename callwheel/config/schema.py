@@ -2,6 +2,7 @@
 
 from datetime import UTC, tzinfo
 from fractions import Fraction
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated
 
@@ -49,6 +50,7 @@ class Listen(Section):
     agi: HostPort = Address("127.0.0.1", 4573)
     http: HostPort = Address("127.0.0.1", 8573)
     tls: Certificate | None = None
+    proxies: Listed[Annotated[IPv4Network | IPv6Network, read_by(values.network)]] = []
 
 
 class Service(Section):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 
 from asterisk_conf.hooks import Hooks
@@ -25,6 +26,7 @@ class Site:
     """Of all that must be the same for every router."""
     content: bytes = field(compare=False, repr=False)
     """The file as it was read, for `reload --dry-run` to compare with."""
+    agents_as_written: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     editions: Mapping[str, str]
     """Each group and flow as the history keeps it."""
     country: str | None
@@ -34,6 +36,8 @@ class Site:
     http: Address
     tls: tuple[Path, Path] | None
     """The certificate and key of `http`."""
+    proxies: list[IPv4Network | IPv6Network]
+    """Those in front of `http`, whose word for the client's address is trusted."""
     routers: list[Address]
     pbxs: Mapping[str, PbxSite]
     shares_agents: bool
@@ -107,6 +111,7 @@ def build(file: schema.File, path: Path, digest: str, content: bytes) -> Site:
         agi=file.listen.agi,
         http=file.listen.http,
         tls=(folder / tls.cert, folder / tls.key) if tls else None,
+        proxies=file.listen.proxies,
         routers=file.every_router,
         pbxs={name: pbx_site.build(name, file, folder, plan, phones, desks, common) for name in file.pbx},
         shares_agents=any(len(phone.homes) > 1 for phone in (*phones.values(), *desks.values())),

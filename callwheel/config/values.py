@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from fractions import Fraction
-from ipaddress import ip_address
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -88,6 +88,13 @@ def at_least(least: str, most: str = "9999w") -> Callable[[str], float]:
         return duration(text)
 
     return read
+
+
+def network(text: str) -> IPv4Network | IPv6Network:
+    try:
+        return ip_network(from_environment(text), strict=False)
+    except ValueError:
+        raise ValueError(f"{text!r} is not an IP address or network, such as 127.0.0.1 or 192.0.2.0/24") from None
 
 
 def ip(text: str) -> str:

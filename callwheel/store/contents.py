@@ -7,7 +7,8 @@ from sqlalchemy import Connection, RowMapping, Table, func, select, tuple_
 
 from asterisk_conf.claim import read_skills
 from callwheel.store import tables
-from callwheel.store.records import CallbackRecord, ConfirmationRecord, PinRecord, TokenRecord, UserRecord
+from callwheel.store.holders import read_tenures
+from callwheel.store.records import CallbackRecord, ConfirmationRecord, PinRecord, TenureRecord, TokenRecord, UserRecord
 from callwheel.store.rows import PLAIN
 from engine.claims import OfferId, Origin
 from engine.commands import (
@@ -43,6 +44,7 @@ class Contents(NamedTuple):
     tokens: list[TokenRecord]
     editions: dict[str, str]
     """The latest of each."""
+    tenures: list[TenureRecord]
 
 
 def read_saved(connection: Connection) -> Contents:
@@ -86,6 +88,7 @@ def read_saved(connection: Connection) -> Contents:
         {row["agent"] for row in switches},
         *accounts,
         {row.name: row.text for row in connection.execute(latest)},
+        read_tenures(connection),
     )
 
 

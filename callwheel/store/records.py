@@ -73,6 +73,24 @@ class EditionRecord(NamedTuple):
     text: str
 
 
+class TenureRecord(NamedTuple):
+    """A period in which one agent or group held an id."""
+
+    kind: str
+    id: str
+    since: float
+    """0 for the id's first holder."""
+    holder: int
+    """1 for the id's first holder, 2 for the next. A holder who is restored has a second tenure."""
+    until: float | None = None
+    """When the holder was removed from the file."""
+    name: str = ""
+    entry: str = ""
+    """JSON: what the file last said of an agent."""
+    kept: str = ""
+    """JSON: the holder's switch, PIN and the like, put aside when the id passed to another holder."""
+
+
 class AuditRecord(NamedTuple):
     at: float
     id: str
@@ -93,5 +111,6 @@ Storable = (
     | TokenRecord
     | TokenRevoked
     | AuditRecord
+    | TenureRecord
     | EditionRecord
 )

@@ -16,6 +16,7 @@ from callwheel.store.records import (
     EditionRecord,
     PinRecord,
     Storable,
+    TenureRecord,
     TokenRecord,
     TokenRevoked,
     UserRecord,
@@ -67,6 +68,7 @@ TABLES: dict[type, Table] = {
     TokenRecord: tables.tokens,
     TokenRevoked: tables.tokens,
     AuditRecord: tables.audit,
+    TenureRecord: tables.tenures,
     NoteRecord: tables.notes,
     EditionRecord: tables.editions,
 }

@@ -59,6 +59,18 @@ tokens = Table(
     Column("expires_at", Double),
 )
 
+tenures = Table(
+    "tenures",
+    metadata,
+    key("kind"),
+    key("id"),
+    Column("since", Double, primary_key=True),
+    *required(Integer, "holder"),
+    Column("until", Double),
+    *required(Text, "name", "entry", "kept"),
+)
+"""Who held each agent's and group's id, and when. See `callwheel.store.holders`."""
+
 audit = Table(
     "audit",
     metadata,

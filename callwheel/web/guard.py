@@ -15,6 +15,7 @@ from callwheel.problem import Forbidden, Problem
 from callwheel.web import assets
 from callwheel.web.answers import as_json, refusal
 from callwheel.web.arguments import body_of
+from callwheel.web.proxies import client_address
 
 log = structlog.get_logger()
 
@@ -42,7 +43,10 @@ class Guard:
 
     def who(self, request: web.Request) -> Who | None:
         who = self._parts.accounts.holder(secret_of(request))
-        return who and who._replace(source=request.remote or "")
+        return who and who._replace(source=self._address(request))
+
+    def _address(self, request: web.Request) -> str:
+        return client_address(request, self._parts.site.proxies)
 
     @web.middleware
     async def check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -66,7 +70,7 @@ class Guard:
 
     async def log_in(self, request: web.Request) -> web.Response:
         """It takes JSON alone, which no other site can make a browser post."""
-        given, address = await body_of(request), request.remote or ""
+        given, address = await body_of(request), self._address(request)
         name, password = given.get("name"), given.get("password")
         if not isinstance(name, str) or not isinstance(password, str) or len(name) + len(password) > 300:
             raise Problem("give a name and a password")

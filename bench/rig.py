@@ -165,6 +165,7 @@ async def rig(agents: int, ring: int = 20, past: int = 0) -> AsyncIterator[Rig]:
         if past:
             fill(load(file), past, days=30)
         files = asterisk_files("pbx", find("22"), layout) | render(load(file).pbx().wiring, {})
+        files["cdr_custom.conf"] = ""  # Writing CDRs is no part of what is measured.
         files["extensions.conf"] += DIALPLAN
         files["pjsip.conf"] += "".join(PHONE.format(name=name, address=phones) for name in ["carrier", *names])
         files["musiconhold.conf"] = files["queues.conf"] = NOTHING

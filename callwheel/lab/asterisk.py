@@ -58,7 +58,7 @@ class Console:
 
 def prepare(name: str, install: Install, folder: Path, files: Mapping[str, str]) -> Child:
     """Write its configuration. It is the caller who starts it."""
-    for part in ("etc", "db", "run", "log", "spool", "keys/keys"):
+    for part in ("etc", "db", "run", "log/cdr-custom", "spool", "keys/keys"):
         (folder / part).mkdir(parents=True, exist_ok=True)
     directories = {
         "astetcdir": folder / "etc",

@@ -7,6 +7,7 @@ import yaml
 
 from asterisk_conf.render import render, templates
 from callwheel.config import load
+from callwheel.lab import cdrs, transfers
 from callwheel.lab.asterisk import prepare
 from callwheel.lab.install import Install
 from callwheel.lab.layout import Layout
@@ -22,6 +23,10 @@ SHARED_FILES = (
     "musiconhold.conf",
     "indications.conf",
 )
+OWN_FILES = {
+    "pbx": ("pjsip.conf", "extensions.conf", "features.conf", "res_parking.conf", "cdr_custom.conf"),
+    "phones": ("pjsip.conf", "extensions.conf"),
+}
 EMPTY_FILES = ("acl", "ccss", "cdr", "cel", "features", "pjproject", "queues", "queuerules", "udptl")
 """Asterisk complains of each of these that is missing."""
 
@@ -42,8 +47,9 @@ def asterisk_files(
         "softphones": list(softphones),
     }
     values |= {"homes": homes, "peers": [other for other in layout.pbxs.values() if other is not node]}
+    values |= {"cdrs": cdrs, "transfers": transfers}
     sources = {name: name for name in SHARED_FILES}
-    sources |= {name: f"{role}-{name}" for name in ("pjsip.conf", "extensions.conf")}
+    sources |= {name: f"{role}-{name}" for name in OWN_FILES[role]}
     load_template = templates(__package__).get_template
     rendered = {name: load_template(f"{source}.j2").render(values) for name, source in sources.items()}
     return {f"{name}.conf": "" for name in EMPTY_FILES} | rendered

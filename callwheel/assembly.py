@@ -1,11 +1,11 @@
 """The router's parts, and how they are joined."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from ssl import SSLContext
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from callwheel.access.accounts import Accounts
 from callwheel.access.pins import Pins
@@ -13,6 +13,7 @@ from callwheel.config.site import Site
 from callwheel.crm.lookup import Lookup
 from callwheel.crm.webhooks import Webhooks
 from callwheel.history.reading import read
+from callwheel.jobs import Job, Supervisor
 from callwheel.news.feed import Feed
 from callwheel.news.journal import CallJournal
 from callwheel.news.queue_log import QueueLog
@@ -40,6 +41,7 @@ class Assembly:
         self, path: Path, site: Site, database: Database, contents: Contents, term: Term, tls: SSLContext | None
     ) -> None:
         self.path, self.term, self.tls = path, term, tls
+        self.supervisor = Supervisor()
         store = self.store = Store(database)
         router = self.router = Router(site, contents.saved, store.keep)
         store.before_writing = router.spread_news
@@ -61,8 +63,15 @@ class Assembly:
         router.seat = lounge.seat
         for pbx in exchange.pbxs.values():
             pbx.pressed, pbx.consult = lounge.pressed, self._lookup.consult
-        self.feed.on_event = self._webhooks.send
-        router.listeners += [exchange.note, self._journal.note, self._queue_log.note, self.feed.note]
+        guarded = self.supervisor.guarded
+        self.feed.on_event = guarded("webhooks", self._webhooks.send)
+        router.listeners += [
+            guarded("copy of the switches", exchange.note),
+            guarded("log of calls", self._journal.note),
+            guarded("queue_log", self._queue_log.note),
+            guarded("live events", self.feed.note),
+        ]
+        router.on_failure = lambda: term.end("its engine failed")
         router.tell(TimePassed())
         self.welcome(site)
 
@@ -82,7 +91,7 @@ class Assembly:
     def warnings(self) -> list[str]:
         troubles = self.store.trouble, self._queue_log.trouble, self._lookup.trouble, *self._webhooks.troubles
         unsure = None if self.term.is_sure else "the store cannot be reached, so no standby could take over"
-        return list(filter(None, (*troubles, unsure, self.exchange.objection)))
+        return list(filter(None, (*troubles, *self.supervisor.troubles, unsure, self.exchange.objection)))
 
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
         return await self._history_worker.run(read, self.site.store, question, *arguments)
@@ -92,15 +101,16 @@ class Assembly:
         async with self._looking:
             return await asyncio.to_thread(read, self.site.store, question, *arguments)
 
-    def jobs(self) -> list[Coroutine[Any, Any, None]]:
-        return [
-            self.store.run(),
-            keep_up(self.router, self.store),
-            *self.exchange.jobs(),
-            self.callbacks.run(),
-            self._queue_log.run(),
-            log_out_stragglers(self.router, self.exchange),
-        ]
+    def jobs(self) -> dict[str, Job]:
+        """By the name that `status` gives. One that fails is called again, so it must be able to start afresh."""
+        return {
+            "store": self.store.run,
+            "history upkeep": partial(keep_up, self.router, self.store),
+            **self.exchange.jobs(),
+            "callbacks": self.callbacks.run,
+            "queue_log": self._queue_log.run,
+            "automatic logout": partial(log_out_stragglers, self.router, self.exchange),
+        }
 
     async def say_last_words(self) -> None:
         """While the jobs still run."""

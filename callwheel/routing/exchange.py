@@ -1,12 +1,12 @@
 """All of the site's PBXs, which share one floor. Losing one takes away only its agents and its calls."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping, Set
-from typing import Any
+from collections.abc import Mapping, Set
 
 from agi.request import Request
 from ami_bridge.session import Session
 from callwheel.config.phones import LINK
+from callwheel.jobs import Job
 from callwheel.routing.gate import Gate
 from callwheel.routing.pbx import Pbx
 from callwheel.routing.router import Router
@@ -101,9 +101,12 @@ class Exchange:
     async def follow_site(self) -> None:
         await asyncio.gather(*(pbx.follow_site() for pbx in self.pbxs.values()))
 
-    def jobs(self) -> list[Coroutine[Any, Any, None]]:
-        each = [job for pbx in self.pbxs.values() for job in (pbx.bridge.run(), pbx.publisher.run())]
-        return [*each, self._watch()] if len(self.pbxs) > 1 else each
+    def jobs(self) -> dict[str, Job]:
+        jobs: dict[str, Job] = {"watch for lost PBXs": self._watch} if len(self.pbxs) > 1 else {}
+        for name, pbx in self.pbxs.items():
+            jobs[f"AMI link to {name}"] = pbx.bridge.run
+            jobs[f"fallback lists on {name}"] = pbx.publisher.run
+        return jobs
 
     async def _watch(self) -> None:
         router = self._router

@@ -27,6 +27,9 @@ class Router:
         self.now = Clock()
         self.check_links: Callable[[], object] = lambda: None
         """Set by the Exchange, which is made later."""
+        self.failure: Exception | None = None
+        """What the engine raised. Its state may be half changed, so it is told nothing more."""
+        self.on_failure: Callable[[], None] = lambda: None
         self.engine = Engine(site.plan, self.now(), saved)
         self._presence = Presence(self.engine.floor)
         self._keep = keep
@@ -44,7 +47,14 @@ class Router:
 
     def tell(self, event: Event) -> None:
         self.check_links()
-        commands = self.engine.handle(event, self.now())
+        if self.failure:
+            return
+        try:
+            commands = self.engine.handle(event, self.now())
+        except Exception as error:
+            self.failure = error
+            asyncio.get_running_loop().call_soon(self.on_failure)
+            raise
         self._news += [one for one in commands if not isinstance(one, Answer)]
         try:
             for answer in commands:

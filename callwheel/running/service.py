@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import structlog
 from aiohttp import web
@@ -129,7 +128,7 @@ class Service:
                     "passwords cross the network in the clear", fix="set listen.tls, or put a TLS proxy in front"
                 )
             async with asyncio.TaskGroup() as group:
-                tasks: list[asyncio.Task[Any]] = [group.create_task(job) for job in parts.jobs()]
+                jobs = group.create_task(parts.supervisor.run(parts.jobs()))
                 holding = hold and asyncio.ensure_future(hold(parts))
                 if holding:
                     holding.add_done_callback(lambda _: self._term.end("its election failed"))
@@ -139,10 +138,12 @@ class Service:
                     await over.wait()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(parts.say_last_words(), 1)
-                for task in tasks:
-                    task.cancel()
+                jobs.cancel()
         if holding:
             await holding
+        if parts.router.failure:
+            log.critical("the engine failed", exc_info=parts.router.failure)
+            raise Problem("The router stopped, because its engine failed. Start it again, and report the error above.")
 
     @asynccontextmanager
     async def _serving(self, site: Site, public: web.Application, perform: Perform) -> AsyncIterator[None]:

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from engine import events, moving, sticking, waiting, workload
+from engine import clock, events, moving, sticking, waiting, workload
 from engine.claims import Claim, OfferId
 from engine.commands import Command
 from engine.decisions import apply_decision
@@ -49,6 +49,10 @@ class Engine:
         self._dispatcher.settle()
         commands, floor.out = floor.out, []
         return commands
+
+    def step_clock(self, by: float) -> None:
+        """The wall clock was stepped by so many seconds. What follows from that comes with the next event."""
+        clock.step(self.floor, by)
 
     def _apply(self, event: events.Event) -> None:
         floor = self.floor

@@ -3,7 +3,7 @@
 from itertools import count
 from typing import Any
 
-from engine import sticking, waiting, workload
+from engine import clock, sticking, waiting, workload
 from engine.claims import Claim, OfferId, Origin
 from engine.commands import CallRecord, Entered, Finish
 from engine.floor import Floor
@@ -29,12 +29,17 @@ class Ledger:
         self.ended: Recent[Finish] = Recent()
 
     def place_of(self, claim: Claim, now: float) -> tuple[Flow | None, float]:
-        """The call's flow and its arrival, by its ticket if it has one."""
+        """The call's flow and its arrival. A ticket gives the arrival only of a call that is new to this engine."""
         flows, ticket = self._floor.flows, claim.ticket
         flow = (ticket and flows.get(ticket.flow)) or flows.get(
             self._floor.plan.flow_of(claim.hop or claim.origin.number) or ""
         )
-        return flow, ticket.arrived if ticket else now - claim.age
+        if ticket is None:
+            return flow, now - claim.age
+        known = self._floor.calls.get(claim.call)
+        if known and known.dated:
+            return flow, known.arrived
+        return flow, clock.likely_arrival(known.arrived if known else ticket.arrived, claim, now)
 
     def take_up(self, claim: Claim) -> Call | None:
         """The call, opened if it is new to this engine. None if no flow is there for it."""
@@ -50,6 +55,8 @@ class Ledger:
             call.take_turn()
             self.ended.pop(call.id, None)
         elif call.state is not CallState.WAITING and call.talk is None:
+            if not call.dated:
+                call.arrived = clock.likely_arrival(call.arrived, claim, floor.now)
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
                 call.arrived = min(call.arrived, floor.now - claim.age)
             if not call.ticketed and not call.origin.amended:
@@ -63,6 +70,7 @@ class Ledger:
         if known is None or (ticket and not call.ticketed):
             floor.out.append(call.record)
         call.ticketed = True
+        call.dated = call.dated or claim.age > 0
         call.heard_at = floor.now
         return call
 

@@ -33,6 +33,9 @@ class Memory:
         kept = self._counts.get(flow)
         return kept[1] if kept and kept[0] == hour else {}
 
+    def clear_counts(self) -> None:
+        self._counts.clear()
+
     def sticky_agent(self, flow: FlowPlan, caller: str | None, now: float) -> str | None:
         if not flow.sticky or not caller:
             return None
@@ -54,6 +57,12 @@ class Memory:
         for pair in changed:
             self._sticky[pair.flow][pair.caller] = pair
         return changed
+
+    def move_sticky(self, by: float) -> None:
+        """The clock was stepped by so many seconds. Every pair keeps its age."""
+        for callers in self._sticky.values():
+            for flow, caller, agent, talked_at in list(callers.values()):
+                callers[caller] = StickyRecord(flow, caller, agent, talked_at + by)
 
     def forget(self, record: StickyExpired) -> None:
         self._sticky[record.flow].pop(record.caller, None)

@@ -155,6 +155,8 @@ class Call:
     """The caller has gone; the call ends so, unless an offer turns out to have been answered."""
     ticketed: bool = False
     """Whether the engine knows at least as much as the call's ticket."""
+    dated: bool = False
+    """Whether its arrival has been checked against its age on the PBX. Until then it may be by another clock."""
 
     def take_turn(self) -> None:
         """Once its flow and arrival are known, and while it stands in no line."""

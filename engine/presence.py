@@ -32,12 +32,14 @@ class Presence:
 
     def restated(self) -> list[StateRecord]:
         """Everybody's state again, once as each hour begins: an hour's records then tell its whole story."""
+        return [] if self._floor.now < self._hour + 3600 else self.restated_at(self._floor.hour)
+
+    def restated_at(self, at: float) -> list[StateRecord]:
+        """Also used after a step of the clock, which may land in the middle of any hour."""
         floor = self._floor
-        if floor.now < self._hour + 3600:
-            return []
         self._hour = floor.hour
         shown = (floor.agents[name].shown for name in floor.plan.agents)
-        return [StateRecord(self._hour, *record[1:]) for record in shown if record]
+        return [StateRecord(at, *record[1:]) for record in shown if record]
 
     def changes(self) -> list[StateRecord]:
         floor, changed = self._floor, []

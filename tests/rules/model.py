@@ -30,6 +30,8 @@ class Model:
     def __init__(self, plan, now):
         self.plan = plan
         self.now = now
+        """No step of the clock changes this, so no step changes the length of anything."""
+        self.stepped = 0
         self.off = set()
         self.phones = {}
         self.resting = Counter()
@@ -37,6 +39,16 @@ class Model:
         self.marks = {}
         self.counts = Counter()
         self.talked = {}
+
+    @property
+    def wall(self):
+        return self.now + self.stepped
+
+    def step_clock(self, by):
+        """The counts of the hour that was under way become those of the hour that the clock now shows."""
+        counts = {key[:2]: calls for key, calls in self.counts.items() if key[2] == self.wall // 3600}
+        self.stepped += by
+        self.counts = Counter({(*key, self.wall // 3600): calls for key, calls in counts.items()})
 
     def present(self, agent):
         reachable = self.phones.get(agent, DeviceState.UNREACHABLE) is not DeviceState.UNREACHABLE
@@ -119,7 +131,7 @@ class Model:
         flow = caller.flow
         if flow.distribution == "cascade":
             return self.groups_of(caller)
-        had = {group: self.counts[flow.id, group, self.now // 3600] for group in self.groups_of(caller)}
+        had = {group: self.counts[flow.id, group, self.wall // 3600] for group in self.groups_of(caller)}
         shares = {stake.group: Fraction(stake.weight, sum(one.weight for one in flow.stakes)) for stake in flow.stakes}
         fresh = [group for group in had if not had[group]]
         behind = sorted(
@@ -131,4 +143,4 @@ class Model:
         caller.group = caller.group or group
         if not caller.counted:
             caller.counted = True
-            self.counts[caller.flow.id, group, self.now // 3600] += 1
+            self.counts[caller.flow.id, group, self.wall // 3600] += 1

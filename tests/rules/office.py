@@ -128,6 +128,11 @@ class Office:
             self.tell(events.TimePassed())
         self.now = end
 
+    def step_clock(self, by):
+        self.now += by
+        self.engine.step_clock(by)
+        self.tell(events.TimePassed())
+
     def phones(self, state, names):
         for name in names:
             self.tell(events.DeviceChanged(Device("pbx", name), state))

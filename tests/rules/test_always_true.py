@@ -1,4 +1,4 @@
-"""Random calls, switches, reloads and late events, with every answer of the engine held against the naive model."""
+"""Random calls, switches, reloads, clock steps and late events, with every answer held against the naive model."""
 
 import sys
 from dataclasses import replace
@@ -88,7 +88,7 @@ class CallCentre(RuleBasedStateMachine):
         self.set_phones(plan.agents, DeviceState.IDLE)
 
     def tell(self, event):
-        for command in self.engine.handle(event, self.model.now):
+        for command in self.engine.handle(event, self.model.wall):
             if isinstance(command, CallRecord) and command.result:
                 self.model.callers[int(command.id)].results.append(command.result)
             elif isinstance(command, Ring | Hold | Finish):
@@ -288,10 +288,17 @@ class CallCentre(RuleBasedStateMachine):
     def time_passes(self, seconds):
         """The engine is woken only when it asked to be."""
         end = self.model.now + seconds
-        while self.engine.deadline <= end:
-            self.model.now = max(self.model.now, self.engine.deadline)
+        while (deadline := self.engine.deadline - self.model.stepped) <= end:
+            self.model.now = max(self.model.now, deadline)
             self.tell(events.TimePassed())
         self.model.now = end
+
+    @rule(by=some([600, -600, 3600, -9 * 3600, 365 * 86400, -0.5]))
+    def clock_is_stepped(self, by):
+        self.tell(events.TimePassed())
+        self.model.step_clock(by)
+        self.engine.step_clock(by)
+        self.tell(events.TimePassed())
 
     @invariant()
     def nobody_is_free_while_a_call_that_they_may_take_waits(self):

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, cast
 
+from agi.headers import GivenUp, read_headers
+
 MAX_HEADERS = 16384
 MAX_LINE = 2047
 """Older versions of Asterisk read whatever is beyond this as another command."""
@@ -24,12 +26,6 @@ def command(verb: str, *arguments: str) -> bytes:
     if len(line) > MAX_LINE:
         raise ValueError(f"an AGI command cannot be longer than {MAX_LINE} bytes")
     return line
-
-
-def read_headers(block: bytes) -> dict[str, str]:
-    """A caller's name comes as the network sent it, so it may be in any encoding, or cut short."""
-    lines = block.decode(errors="replace").split("\n")
-    return dict([line.partition(": ")[::2] for line in lines])
 
 
 class Door(Protocol):
@@ -78,15 +74,19 @@ class Session(asyncio.Protocol):
             self.close()
         elif self.headers:
             self._read_replies()
-        elif b"\n\n" in self._buffer:
-            block, _, self._buffer = self._buffer.partition(b"\n\n")
+        else:
+            self._read_headers()
+
+    def _read_headers(self) -> None:
+        try:
+            headers = read_headers(self._buffer)
+        except GivenUp:
+            self.close()
+            return
+        if headers:
+            self.headers, self._buffer = headers, b""
             self._deadline.cancel()
-            self.headers = read_headers(block)
-            if self._buffer:
-                # Its HANGUP is here already: the request sat in the backlog until Asterisk gave up on it.
-                self.close()
-            else:
-                self._door.introduced(self)
+            self._door.introduced(self)
 
     def _read_replies(self) -> None:
         *lines, self._buffer = self._buffer.split(b"\n")

@@ -14,6 +14,8 @@ from typing import Any, Self
 import structlog
 from panoramisk.ami_protocol import AMIProtocol
 
+from ami_bridge.framing import Framer
+
 log = structlog.get_logger()
 
 CONNECT_TIME = 3.0
@@ -67,7 +69,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         self.on_end: Callable[[], None] = lambda: None
         self._loop = asyncio.get_running_loop()
         self._pending: dict[str, Pending] = {}
-        self._partial = b""
+        self._framer = Framer()
         self._serial = count()
         self._beat_at = self._loop.time()
         self._unanswered = self._beats = self._listing_beat = 0
@@ -175,11 +177,11 @@ class Link(AMIProtocol):  # type: ignore[misc]
     def data_received(self, data: bytes) -> None:
         """panoramisk is given whole messages only, since it loses a character split across packets."""
         self._unanswered = 0
-        whole, gap, self._partial = (self._partial + data).rpartition(b"\r\n\r\n")
-        if len(self._partial) > MAX_MESSAGE:
+        blocks = self._framer.feed(data)
+        if self._framer.pending > MAX_MESSAGE:
             self.end("what answers at this address is not AMI")
-        elif gap and self.alive:
-            for block in whole.decode(errors="ignore").split("\r\n\r\n"):
+        elif blocks and self.alive:
+            for block in blocks:
                 text = block.lstrip("\r\n")
                 if "\r\nActionID: " in text:
                     super().data_received(f"{text}\r\n\r\n".encode())

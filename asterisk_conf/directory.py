@@ -11,7 +11,9 @@
     callwheel/<slot>/away/<list>/<id>   1 while the agent is OFF in that group
     callwheel/<slot>/agent/<id>         an AgentEntry
     callwheel/<slot>/extension/<number> step|dial, for a ring that comes from another PBX
-    callwheel/<slot>/hours/<id>         a schedule's weekly hours
+    callwheel/<slot>/override/<id>      1 or 0 for open or closed|since|until, while a schedule is overridden
+    callwheel/<slot>/open/<id>/<week>   when a schedule is open in that week: see opening_times.py
+    callwheel/<slot>/hours/<id>         a schedule's weekly hours, for a week that has no such entry
 
 The router fills the slot a or b, whichever is not current, and then turns `edition` over, so a call never
 reads half an update. Until a router has done so, the dialplan fills a slot from its own copy.
@@ -21,10 +23,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from hashlib import blake2b
+from math import ceil
 from typing import NamedTuple
 
 from asterisk_conf.channel import Target
 from asterisk_conf.hooks import Hooks
+from engine.commands import OverrideRecord
 from engine.hours import DAY, Spans
 from engine.plan import AgentPlan, Distribution, FlowPlan, GroupPlan
 
@@ -107,6 +111,12 @@ def hours_entry(name: str, zone: tzinfo, weekly: Sequence[Spans]) -> dict[str, s
     spans = [(day * DAY + start, day * DAY + end) for day, spans in enumerate(weekly) for start, end in spans]
     spans += [(0, end - 7 * DAY) for _, end in spans if end > 7 * DAY]
     return {f"hours/{name}": _join((zone, *(f"{start}-{end}" for start, end in spans)))}
+
+
+def override_entry(override: OverrideRecord) -> dict[str, str]:
+    """An override that has no end has 0 for it."""
+    fields = int(bool(override.is_open)), int(override.since), ceil(override.until or 0)
+    return {f"override/{override.schedule}": _join(fields)}
 
 
 def flow_entries(flow: FlowPlan, fallback: Fallback, hooks: Hooks, groups: Mapping[str, GroupPlan]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import time
 from pathlib import Path
 from typing import TextIO
 
@@ -52,12 +53,14 @@ def check() -> None:
 @pbx_option
 def asterisk_conf(out: Path, pbx: str | None) -> None:
     """Write the two files that Asterisk includes."""
+    from asterisk_conf.opening_times import opening_times
     from asterisk_conf.render import EXTENSIONS, MANAGER, render
     from callwheel.config import load
     from callwheel.files import write_for_asterisk
 
-    site = load(config_file()).pbx(pbx)
-    owner = write_for_asterisk(out, render(site.wiring, site.directory))
+    site = load(config_file())
+    there = site.pbx(pbx)
+    owner = write_for_asterisk(out, render(there.wiring, there.directory | opening_times(site.plan, time.time())))
     click.echo(
         f"Wrote {EXTENSIONS} and {MANAGER}{f' of {pbx}' if pbx else ''} in {out.resolve()}, for {owner} to read.\n\n"
         f"At the end of manager.conf:     #include {MANAGER}\n"
@@ -65,7 +68,7 @@ def asterisk_conf(out: Path, pbx: str | None) -> None:
         "Where calls come in:            exten => _[+0-9].,1,Gosub(callwheel,s,1(${FILTER(0-9+,${EXTEN})}))\n"
         "For the agents' feature codes:  include => callwheel-agents\n"
         + "On trunks from the other PBXs:  context = callwheel-trunk\n"
-        * bool(site.trunks)
+        * bool(there.trunks)
         + "\nThen: asterisk -rx 'manager reload'; asterisk -rx 'dialplan reload'\n"
         "On FreePBX, use manager_custom.conf and extensions_custom.conf instead: see docs/freepbx.md."
     )

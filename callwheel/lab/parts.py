@@ -1,10 +1,12 @@
 """Sets up each of the lab's three parts in a folder, to be run side by side or each in a container."""
 
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
 
+from asterisk_conf.opening_times import opening_times
 from asterisk_conf.render import render, templates
 from callwheel.config import load
 from callwheel.lab import cdrs, transfers
@@ -63,10 +65,10 @@ def pbx(
     install: Install, folder: Path, site_folder: Path, layout: Layout, rehearsal: Rehearsal, name: str = "lab"
 ) -> Child:
     files = asterisk_files("pbx", install, layout, rehearsal.accounts.values(), rehearsal.softphones.values(), name)
-    site = load(site_folder / SITE_FILE).pbx(name)
-    return prepare(
-        "the PBX", install, folder / ("pbx" if name == "lab" else name), files | render(site.wiring, site.directory)
-    )
+    site = load(site_folder / SITE_FILE)
+    there = site.pbx(name)
+    files |= render(there.wiring, there.directory | opening_times(site.plan, time.time()))
+    return prepare("the PBX", install, folder / ("pbx" if name == "lab" else name), files)
 
 
 def phones(install: Install, folder: Path, layout: Layout, rehearsal: Rehearsal) -> Child:

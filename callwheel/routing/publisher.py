@@ -1,6 +1,7 @@
 """Keeps the directory in Asterisk's database the same as the site's file."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -12,10 +13,12 @@ from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError, Refused
 from ami_bridge.probe import call_dialplan
 from ami_bridge.session import Session
-from asterisk_conf.directory import agent_entry, hours_entry
+from asterisk_conf.directory import agent_entry, hours_entry, override_entry
+from asterisk_conf.opening_times import opening_times, week_of
 from callwheel.routing.router import Router
 from callwheel.routing.targets import target_of
 from engine.hours import DAY
+from engine.plan import Plan
 
 log = structlog.get_logger()
 
@@ -24,12 +27,33 @@ PUBLISH_WAIT = 3.0
 RETRY_AFTER = 2.0
 
 
+class OpeningTimes:
+    """The year ahead. It is worked out again only for a new file or a new week."""
+
+    def __init__(self) -> None:
+        self._plan: Plan | None = None
+        self._week = 0
+        self._entries: dict[str, str] = {}
+
+    @property
+    def are_stale(self) -> bool:
+        """Whether the calendar has moved to another week, forwards or back, since they were last asked for."""
+        return bool(self._entries) and self._week != week_of(time.time())
+
+    def of(self, plan: Plan) -> dict[str, str]:
+        if plan is not self._plan or self.are_stale:
+            now = time.time()
+            self._plan, self._week, self._entries = plan, week_of(now), opening_times(plan, now)
+        return self._entries
+
+
 class Publisher:
     def __init__(self, pbx: str, bridge: Bridge, router: Router) -> None:
         self._pbx = pbx
         self._bridge = bridge
         self._router = router
         self._written: Mapping[str, str] = {}
+        self._opening_times = OpeningTimes()
         self.trouble: str | None = None
         """Publishing goes through our dialplan and our AGI port, so calls are then failing too."""
         self.tried = asyncio.Event()
@@ -61,7 +85,8 @@ class Publisher:
             session.close()
         else:
             self._writing = session
-            entries = self._router.site.pbxs[self._pbx].directory | self._live_entries()
+            site = self._router.site
+            entries = site.pbxs[self._pbx].directory | self._opening_times.of(site.plan) | self._live_entries()
 
             def done() -> None:
                 self._written = entries
@@ -70,7 +95,7 @@ class Publisher:
             publishing.publish(session, entries, self._written, done)
 
     def _live_entries(self) -> dict[str, str]:
-        """What people have changed, beyond the file. An override with an end is left out: the hunt could not end it."""
+        """What people have changed, beyond the file."""
         site, floor = self._router.site, self._router.engine.floor
         listed = {f"away/{group}/{agent}": "1" for agent in sorted(floor.away) for group in sorted(floor.away[agent])}
         there = site.pbxs[self._pbx]
@@ -81,6 +106,7 @@ class Publisher:
             if desk in floor.sitting:
                 listed[f"phone/{phone}"] = floor.sitting[desk].plan.id
         for name, override in sorted(floor.overrides.items()):
+            listed |= override_entry(override)
             if override.until is None:
                 listed |= hours_entry(name, site.plan.timezone, [((0, DAY),) if override.is_open else ()] * 7)
         return listed
@@ -89,6 +115,8 @@ class Publisher:
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._outdated.wait(), RETRY_AFTER)
+            if self._opening_times.are_stale:
+                self.outdate()
             self._outdated.clear()
             if session := self._bridge.session:
                 trouble = None if self._published.is_set() else await self._try(session)

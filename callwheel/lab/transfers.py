@@ -14,7 +14,6 @@ from callwheel.lab.processes import until
 BLIND_KEYS = "#1"
 ATTENDED_KEYS = "*2"
 PARKING_KEYS = "#7"
-CALL_ID = "CHANNEL(pjsip,call-id)"
 
 
 async def blind(line: Line, number: str) -> None:
@@ -88,19 +87,19 @@ async def pick_up(phones: Phones, ringing_agent: str, agent: str) -> Call:
     return call
 
 
-async def redirect(pbx: Console, caller: Line, number: str) -> None:
+async def redirect(pbx: Console, caller: Call, number: str) -> None:
     """Send the caller elsewhere over AMI, as an operator's panel does."""
     channel = await channel_at(pbx, caller)
     await pbx.ask("Redirect", Channel=channel["Channel"], Context="phones", Exten=number, Priority="1")
 
 
-async def channel_at(pbx: Console, line: Line) -> Message:
-    """The status of the PBX's channel for a phone's call."""
-    wanted = f"{CALL_ID}={await line.phones.console.read(CALL_ID, line.id)}"
+async def channel_at(pbx: Console, call: Call) -> Message:
+    """The PBX's channel for a call that a phone placed. The call's id is its caller name."""
 
     async def find() -> Message | None:
-        statuses = await pbx.ask("Status", Variables=CALL_ID)
-        return next((status for status in statuses if wanted in status.get("Variable", ())), None)
+        channels = await pbx.ask("CoreShowChannels")
+        named = (one for one in channels if one.get("CallerIDName") == call.id)
+        return next((one for one in named if one["Channel"].startswith("PJSIP/")), None)
 
     found: Message = await until(find, "the PBX to have the call")
     return found

@@ -25,6 +25,21 @@ def write_starter(path: Path, kind: str = "starter") -> None:
     give_to_owner_of(path.parent, path, "callwheel")
 
 
+def restore_site_file(path: Path, content: bytes, earlier: Path | None) -> None:
+    """A file that is there already is renamed to `earlier`, and the new one gets its owner."""
+    try:
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(content)
+        draft = Path(file.name)
+        draft.chmod(path.stat().st_mode if earlier else 0o640)
+        give_to_owner_of(path if earlier else path.parent, draft, "callwheel")
+        if earlier:
+            path.rename(earlier)
+        draft.rename(path)
+    except OSError as error:
+        raise Problem(f"{path} cannot be written: {error.strerror}") from None
+
+
 def write_for_asterisk(folder: Path, contents: Mapping[str, str]) -> str:
     """Each file appears whole, since Asterisk may reload at any moment. Returns whose they are."""
     try:

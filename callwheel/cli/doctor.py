@@ -16,8 +16,11 @@ from asterisk_conf.render import EXTENSIONS, render, version_of
 from callwheel import config, control
 from callwheel.config.pbx_site import PbxSite
 from callwheel.config.site import Site
+from callwheel.history.reading import read
 from callwheel.problem import Problem
 from callwheel.running import phone_menu
+from callwheel.store.formats import read_format
+from callwheel.store.sqlite_files import lock_file
 from callwheel.waiting import lounge
 from engine.plan import Device
 
@@ -37,6 +40,9 @@ Faults = AsyncIterator[str]
 def examine(path: Path, language: str, pbx: str | None) -> None:
     """Each PBX, unless one is named."""
     site, faults, lacking = config.load(path), 0, set[Device]()
+    if trouble := _store_trouble(site, path):
+        faults += 1
+    click.echo(f"FAILED  store: {trouble}" if trouble else "ok      store")
     for name in [pbx] if pbx else site.pbxs:
         if len(site.pbxs) > 1:
             click.echo(f"PBX {name}")
@@ -44,6 +50,20 @@ def examine(path: Path, language: str, pbx: str | None) -> None:
     if faults:
         raise Problem(f"Not ready: {faults} to mend.")
     click.echo("Ready.")
+
+
+def _store_trouble(site: Site, path: Path) -> str | None:
+    try:
+        if control.is_running(path):
+            trouble: str | None = control.ask(path, "check_store")
+            return trouble
+        if not isinstance(site.store, Path) or site.store.exists():
+            read(site.store, read_format)
+        elif lock_file(site.store).exists():
+            return f"{site.store} has been deleted: run `callwheel restore BACKUP`, or the router will start a new one"
+    except Problem as problem:
+        return str(problem)
+    return None
 
 
 class Doctor:

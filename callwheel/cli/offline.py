@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
+
 from callwheel import config, control
 from callwheel.access.accounts import Accounts
 from callwheel.history.reading import read
@@ -32,7 +34,10 @@ class Offline:
 
     @cached_property
     def _database(self) -> Database:
-        return self._stack.enter_context(closing(Database(self.site.store)))
+        database = self._stack.enter_context(closing(Database(self.site.store)))
+        if database.notice:
+            click.echo(f"Warning: {database.notice}", err=True)
+        return database
 
     @cached_property
     def store(self) -> Store:

@@ -1,12 +1,15 @@
-"""The commands that copy the store."""
+"""The commands that back up, restore and move the store."""
 
 import sys
 import time
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import click
 
-from callwheel import control
+from callwheel import control, show
 from callwheel.cli.base import config_file, config_option, main
 from callwheel.problem import Problem
 
@@ -19,17 +22,67 @@ def _progress(done: int, whole: int) -> None:
 @main.command()
 @config_option
 @click.argument("destination", type=click.Path(), default=".")
-def backup(destination: str) -> None:
-    """Copy the store to a new file, or into a folder, whether or not the router is running."""
+@click.option("--store-only", is_flag=True, help="Leave out the site's file, which may hold secrets.")
+def backup(destination: str, store_only: bool) -> None:
+    """Copy the store and the site's file to one new file, or into a folder, whether or not the router is running."""
     from callwheel.config import load_without_services
-    from callwheel.store.copying import back_up
+    from callwheel.store.backups import back_up
 
     in_use = control.is_running(config_file()) and control.ask(config_file(), "flush")
     source, copy = Path(in_use) if in_use else load_without_services(config_file()).store, Path(destination)
     if copy.is_dir() or destination.endswith("/"):
         copy /= time.strftime("callwheel-%Y%m%d-%H%M%S.db")
-    back_up(source, copy, _progress)
-    click.echo(f"Copied {source} to {copy}.")
+    try:
+        site = None if store_only else config_file().read_bytes()
+    except OSError as error:
+        raise Problem(f"{config_file()} cannot be read ({error.strerror}): add --store-only to leave it out") from None
+    back_up(source, copy, site, _progress)
+    click.echo(f"Copied {source}{'' if store_only else f' and {config_file()}'} to {copy}.")
+
+
+@main.command()
+@config_option
+@click.argument("backup", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--with-file", is_flag=True, help="Restore the site's file too. A missing one always is.")
+def restore(backup: Path, with_file: bool) -> None:
+    """Put a backup in the store's place, and keep the store that it replaces. Stop the routers first."""
+    from callwheel.config import load_without_services
+    from callwheel.files import restore_site_file
+    from callwheel.store import backups
+    from callwheel.store.sqlite_files import unused_name
+
+    path = config_file()
+    if control.is_running(path):
+        raise Problem("stop the router first: the dialplan's fallback takes the calls meanwhile")
+    saved = backups.inspect_backup(backup)
+    if with_file and saved is None:
+        raise Problem(f"{backup} does not include the site's file, so nothing was restored: leave out --with-file")
+    wanted = saved if with_file or not path.exists() else None
+    place = load_without_services(path, wanted).store
+    restored = backups.restore(backup, place, path.resolve().parent, _progress)
+    click.echo(f"Restored {place} from {backup}.")
+    if restored.replaced:
+        click.echo(f"The store that it replaced is kept as {restored.replaced}.")
+    if saved is not None and not (path.exists() and path.read_bytes() == saved):
+        if wanted is None:
+            click.echo(f"{path} differs from the backup's copy, and was left as it is. --with-file restores that too.")
+        else:
+            earlier = unused_name(path.resolve(), "replaced") if path.exists() else None
+            restore_site_file(path.resolve(), wanted, earlier)
+            click.echo(f"Restored {path}" + (f", and kept the file that it replaced as {earlier}." if earlier else "."))
+    _list_unknown(restored.unknown_callbacks)
+
+
+def _list_unknown(callbacks: Sequence[dict[str, Any]]) -> None:
+    if callbacks:
+        rows = [
+            (one["caller"], one["flow"], time.strftime("%F %R", time.localtime(one["requested_at"])))
+            for one in callbacks
+        ]
+        click.echo(
+            "\nThese callers were waiting for a callback when the backup was made. They may have been reached since, "
+            f"so the router will not call them:\n{show.table(('CALLER', 'FLOW', 'ASKED AT'), rows)}"
+        )
 
 
 @main.group()
@@ -45,6 +98,7 @@ def store() -> None:
 def copy(url: str, origin: str | None) -> None:
     """Copy the whole store into an empty PostgreSQL database, or a new SQLite file. Stop the routers first."""
     from callwheel.config import load_without_services, values
+    from callwheel.store.backups import as_store
     from callwheel.store.copying import move
 
     if not origin and control.is_running(config_file()):
@@ -58,7 +112,12 @@ def copy(url: str, origin: str | None) -> None:
         )
     except ValueError as error:
         raise Problem(str(error)) from None
-    rows = move(source, target.resolve() if isinstance(target, Path) else target, _progress)
+    with ExitStack() as stack:
+        rows_from, unknown = source, list[dict[str, Any]]()
+        if origin and isinstance(source, Path):
+            rows_from, unknown = stack.enter_context(as_store(source))
+        rows = move(rows_from, target.resolve() if isinstance(target, Path) else target, _progress)
     click.echo(
         f"Copied {rows:,} rows from {source} to {target}. Name it as `store`, and run `callwheel asterisk-conf` again."
     )
+    _list_unknown(unknown)

@@ -23,9 +23,9 @@ def load(path: Path, content: bytes | None = None) -> Site:
     return replace(site, agents_as_written=agents_as_written(document.data))
 
 
-def load_without_services(path: Path) -> Site:
+def load_without_services(path: Path, content: bytes | None = None) -> Site:
     """For what needs no PBX, such as a report or a backup from cron, and so none of their secrets."""
-    document = Document(path)
+    document = Document(path, content)
     document.data = without_services(document.data, ("listen", "routers", "webhooks", "lookup"))
     return build(document.validate(File, crosscheck), path, "", b"")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 
 from callwheel.config import values
 from callwheel.config.mistakes import Mistake, suggest
@@ -33,6 +34,12 @@ def _pbxs(data: Raw) -> Iterator[Mistake]:
         for at, one in enumerate(routers)
         if one in routers[:at]
     )
+    if len(routers) > 1 and isinstance(attempt(values.store, data.get("store", "callwheel.db")), Path):
+        yield Mistake(
+            ("routers",),
+            "several routers must share a store on PostgreSQL, or each would route and log every call: "
+            "set `store` to a postgresql:// URL, or list one router",
+        )
     numbers: dict[tuple[str, str], str] = {}
     for name, agent in entries(data, "agents") if len(pbxs) > 1 else ():
         for home in [homes[name]] if name in homes else pbxs:

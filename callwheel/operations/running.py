@@ -17,6 +17,7 @@ from callwheel.operations.catalogue import Text, operation
 from callwheel.operations.floor import list_flows, list_schedules
 from callwheel.problem import Problem
 from callwheel.store.engines import StoreError
+from callwheel.store.formats import read_format
 from engine.events import TimePassed
 
 log = structlog.get_logger()
@@ -63,9 +64,22 @@ async def flush(parts: Assembly, scope: Scope) -> str | None:
 
     Returns its file, if it is one.
     """
+    await parts.store.check_file()
     with suppress(StoreError):
         await parts.store.flush()
     return str(scope.site.store) if isinstance(scope.site.store, Path) else None
+
+
+@operation("GET")
+async def check_store(parts: Assembly, _scope: Scope) -> str | None:
+    """Returns what is wrong with the store, if anything is."""
+    await parts.store.check_file()
+    try:
+        await parts.store.flush()
+        await parts.store.change(read_format)
+    except StoreError as error:
+        return str(error)
+    return parts.store.trouble
 
 
 @operation("POST /reload")

@@ -33,6 +33,8 @@ def serve(path: Path) -> None:
     sys.setswitchinterval(THREAD_SLICE)
     with logging_to_stderr(), ExitStack() as stack:
         store = site.store if isinstance(site.store, Postgres) else stack.enter_context(closing(Database(site.store)))
+        if isinstance(store, Database) and store.notice:
+            log.warning("the store is new", why=store.notice)
         commands = stack.enter_context(control.listening(path))
         agi, http = (stack.enter_context(_bound(*port)) for port in (("agi", site.agi), ("http", site.http)))
         service = Service(path.absolute(), site, http, commands)

@@ -1,8 +1,5 @@
-"""Copies of a whole store, made beside the router and not by it: a backup, or a move to another database."""
+"""Copies of a whole store, made beside the router and not by it."""
 
-import os
-import sqlite3
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -12,8 +9,9 @@ from sqlalchemy import Connection, func, select
 from callwheel.problem import Problem
 from callwheel.store import tables
 from callwheel.store.database import Database
-from callwheel.store.engines import engine_of, reported
+from callwheel.store.engines import engine_of
 from callwheel.store.place import Place
+from callwheel.store.sqlite_files import refuse_if_emptied
 
 BATCH = 5000
 COPIED = [table for table in tables.metadata.sorted_tables if table not in (tables.leader, tables.errands)]
@@ -26,7 +24,8 @@ def _count(connection: Connection) -> int:
     return sum(connection.scalar(select(func.count()).select_from(table)) or 0 for table in COPIED)
 
 
-def _pour(target: Connection, place: Place, progress: Progress) -> int:
+def pour(target: Connection, place: Place, progress: Progress) -> int:
+    """Copy every row of `place` into an empty store. Returns how many those are."""
     if _count(target):
         raise Problem("the other store is in use already, and was left as it is: name a new file or an empty database")
     engine, done = engine_of(place, reading=True), 0
@@ -42,37 +41,19 @@ def _pour(target: Connection, place: Place, progress: Progress) -> int:
     return whole
 
 
-def _check_exists(store: Place) -> None:
-    if isinstance(store, Path) and not store.exists():
-        raise Problem(f"there is no store at {store} yet")
+def check_exists(store: Place) -> None:
+    if isinstance(store, Path):
+        if not store.exists():
+            raise Problem(f"there is no store at {store} yet")
+        refuse_if_emptied(store)
 
 
 def move(store: Place, to: Place, progress: Progress) -> int:
     """All or nothing. Both are locked meanwhile, so that nothing is written that the copy would lack."""
-    _check_exists(store)
+    check_exists(store)
     if store == to:
         raise Problem("that is the store itself: copy it first, and then change `store` in the file")
+    if isinstance(to, Path) and to.is_file() and not to.stat().st_size:
+        to.unlink()  # As mktemp makes it.
     with closing(Database(store)), closing(Database(to)) as target:
-        return target.change(_pour, store, progress)
-
-
-def back_up(store: Place, copy: Path, progress: Progress) -> None:
-    """Always to a SQLite file."""
-    if copy.exists():
-        raise Problem(f"{copy} exists already, and was left as it is: name a new file")
-    _check_exists(store)
-    try:
-        with tempfile.TemporaryDirectory(dir=copy.parent) as folder, reported(store, f"copied to {copy}"):
-            draft = Path(folder, copy.name)
-            draft.touch(0o600)
-            if isinstance(store, Path):
-                with closing(sqlite3.connect(f"{store.as_uri()}?mode=ro", uri=True)) as source:
-                    source.execute("VACUUM INTO ?", (str(draft),))
-            else:
-                with closing(Database(draft)) as target:
-                    target.change(_pour, store, progress)
-            with draft.open() as written:
-                os.fsync(written)
-            draft.rename(copy)
-    except OSError as error:
-        raise Problem(f"{store} could not be copied to {copy}: {error.strerror}") from None
+        return target.change(pour, store, progress)

@@ -7,19 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, DisconnectionError
+from sqlalchemy.pool import ConnectionPoolEntry
 
-from callwheel.problem import Problem, Unavailable
+from callwheel.problem import Problem
 from callwheel.store.place import Place, Postgres
+from callwheel.store.sqlite_files import StoreError as StoreError
+from callwheel.store.sqlite_files import identity
 
 LOCK_WAIT = 2.0
 
 PATIENCE = {"connect_timeout": 2, "tcp_user_timeout": 3000, "keepalives_idle": 2, "keepalives_interval": 1}
 """A server that has been cut off must fail, not hang."""
 
-
-class StoreError(Unavailable):
-    pass
+HINTS = {
+    "permission denied": "make Callwheel's user the database's owner",
+    "unable to open": "is it the router's user's file? `callwheel restore` puts a backup in place with the right owner",
+    "attempt to write a readonly": "this user may not write the store or its folder, so try again with sudo",
+    "database disk image is malformed": "stop the router, and run `callwheel restore BACKUP`",
+}
+"""By how the database's own message starts."""
 
 
 @contextmanager
@@ -28,8 +35,10 @@ def reported(place: Place, doing: str) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         why = str(getattr(error, "orig", error)).partition("\n")[0]
-        hint = ": make Callwheel's user the database's owner" * why.startswith("permission denied")
+        hint = next((f": {hint}" for start, hint in HINTS.items() if why.startswith(start)), "")
         raise StoreError(f"the store {place} cannot be {doing}: {why}{hint}") from None
+    except OSError as error:
+        raise StoreError(f"the store {place} cannot be {doing}: {error.strerror or error}") from None
 
 
 def engine_of(place: Place, reading: bool = False) -> Engine:
@@ -43,11 +52,18 @@ def _sqlite(path: Path, reading: bool) -> Engine:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA secure_delete = ON")  # An erased caller must not linger in a free page.
 
+    def follow_the_path(_connection: object, record: ConnectionPoolEntry, _proxy: object) -> None:
+        """The router may have written the store again, as a new file."""
+        if record.info.setdefault("file", now := identity(path)) != now:
+            raise DisconnectionError
+
     url = URL.create(
         "sqlite", database=path.absolute().as_uri(), query={"mode": "ro" if reading else "rw", "uri": "true"}
     )
     engine = create_engine(url, connect_args={"timeout": LOCK_WAIT, "cached_statements": 256}, hide_parameters=True)
     event.listen(engine, "connect", configure)
+    if reading:
+        event.listen(engine, "checkout", follow_the_path)
     # The driver would begin no transaction for a query or a migration's DDL, and a crash would leave half of it.
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
     return engine

@@ -9,9 +9,14 @@ FORMATS = ("first", "tenures")
 """The migrations' revisions, the oldest first."""
 
 
+def read_format(connection: Connection) -> str | None:
+    found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return found
+
+
 def migrate(connection: Connection, place: Place) -> None:
     names = inspect(connection).get_table_names()
-    found = connection.scalar(text("SELECT version_num FROM alembic_version")) if "alembic_version" in names else None
+    found = read_format(connection) if "alembic_version" in names else None
     if found == FORMATS[-1]:
         return
     if found is None and names:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, text
 from callwheel.files import give_to_owner_of
 from callwheel.store.engines import StoreError, engine_of, reported
 from callwheel.store.place import Postgres
+from callwheel.store.sqlite_files import lock_file
 
 LEASE = 8
 """Seconds of silence after which PostgreSQL ends a session, and with it the lock of a frozen or cut-off leader."""
@@ -25,13 +26,15 @@ class FileLock:
         self._file: int | None = None
 
     def take(self) -> bool:
-        store, beside = self._store, Path(f"{self._store}.lock")
+        """The store's other files are given the owner and mode of the lock's file."""
+        store, beside = self._store, lock_file(self._store)
+        self.release()
         try:
+            is_new = not beside.exists()
             self._file = os.open(beside, os.O_CREAT | os.O_RDWR, 0o660)
-            if not store.exists():
-                store.touch(0o660)  # It will hold callers' numbers.
-                for made in (store, beside):
-                    give_to_owner_of(store.parent, made, "callwheel")
+            if is_new:
+                beside.chmod(0o660)  # For the router's group, and nobody else: the store holds callers' numbers.
+                give_to_owner_of(store.parent, beside, "callwheel")
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return False

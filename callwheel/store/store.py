@@ -20,6 +20,8 @@ log = structlog.get_logger()
 GATHER = 0.04
 """Seconds for which records are gathered into one transaction."""
 RETRY_AFTER = 1.0
+CHECK_EVERY = 1.0
+"""Seconds between looks at the store's file while there is nothing to write."""
 TURN_WAIT = 10.0
 BATCH = 2000
 MAX_UNWRITTEN = 150_000
@@ -36,6 +38,7 @@ class Store:
         self._wanted = asyncio.Event()
         self._turn = asyncio.Lock()
         self._failure: str | None = None
+        self._file_failure: str | None = None
         self._dropped = 0
         self.before_writing: Callable[[], None] = lambda: None
         """A last chance to `keep`."""
@@ -43,7 +46,7 @@ class Store:
     @property
     def trouble(self) -> str | None:
         lost = f"; {self._dropped:,} records of calls were dropped" if self._dropped else ""
-        return self._failure and self._failure + lost
+        return (self._failure and self._failure + lost) or self._file_failure or self._database.notice
 
     def keep(self, record: Storable | Entered) -> None:
         if isinstance(record, Entered):
@@ -111,9 +114,28 @@ class Store:
             self._dropped = 0
         self._failure = failure
 
+    async def check_file(self) -> None:
+        try:
+            async with self._our_turn():
+                await asyncio.to_thread(self._database.check_file)
+        except StoreError as error:
+            if str(error) not in (self._file_failure, self._failure):
+                log.error("the store's file is in trouble", why=str(error))
+            self._file_failure = str(error)
+        else:
+            self._file_failure = None
+
+    async def _until_wanted(self) -> None:
+        while not self._wanted.is_set():
+            try:
+                async with asyncio.timeout(CHECK_EVERY):
+                    await self._wanted.wait()
+            except TimeoutError:
+                await asyncio.shield(self.check_file())  # Its thread cannot be cancelled, so it must keep its turn.
+
     async def run(self) -> None:
         while True:
-            await self._wanted.wait()
+            await self._until_wanted()
             await asyncio.sleep(RETRY_AFTER if self._failure else GATHER)
             self._wanted.clear()
             with suppress(StoreError):

@@ -27,6 +27,11 @@ class Agenda(Generic[Subject]):
             self._heap = list(self._entries.values())
             heapify(self._heap)
 
+    def bring_forward(self, subject: Subject, when: float) -> None:
+        """Set the subject's deadline, unless it has an earlier one."""
+        if when < self._entries.get(subject, (NEVER,))[0]:
+            self.set(subject, when)
+
     @property
     def next(self) -> float:
         heap = self._heap

@@ -29,8 +29,9 @@ def step(floor: Floor, by: float) -> None:
     floor.memory.move_sticky(by)
     for flow in floor.flows.values():
         flow.unanswered.clear()
-        flow.unstaffed_since += by
-        floor.agenda.set(flow, flow.deserted_at)
+        flow.made_at += by
+        flow.missing_since = {skills: since + by for skills, since in flow.missing_since.items()}
+        floor.agenda.set(flow, NEVER)  # Its calls set this again as they rejoin their lines.
     for call in floor.calls.values():
         _move_call(call, by)
         floor.out.append(call.record)

@@ -1,6 +1,6 @@
 """What follows by itself from a change or from time passing: above all, freed agents meet waiting calls."""
 
-from engine import opening, waiting, workload
+from engine import opening, unstaffed, waiting, workload
 from engine.commands import OverrideRecord, SwitchRecord
 from engine.floor import Floor, Subject
 from engine.layout import lay_out
@@ -21,6 +21,10 @@ class Dispatcher:
     def settle(self) -> None:
         """Go on until no agent is free while a call that they may take is waiting."""
         floor = self._floor
+        while floor.reskilled:
+            group, skills = floor.reskilled.popitem()[0]
+            for stake in group.stakes:
+                unstaffed.check(floor, stake.flow, [skills])
         while floor.restaffed:
             for call in self._affected_by(floor.restaffed.popitem()[0]):
                 waiting.rejoin(floor, call)
@@ -42,8 +46,6 @@ class Dispatcher:
         if isinstance(restaffed, Pool):
             whole_group = restaffed.group.pools[()] == [restaffed]
             return [] if whole_group else [turn[-1] for turn in restaffed.line]
-        for stake in restaffed.stakes:
-            self._floor.check_staffing(stake.flow)
         return [call for stake in restaffed.stakes if stake.flow.plan.waiting is None for call in stake.placed]
 
     def _serve_waiting(self, ahead_of: Turn | None = None) -> None:
@@ -76,8 +78,11 @@ class Dispatcher:
             case Call():
                 waiting.rejoin(floor, subject)
             case Flow():
-                for call in [call for call in subject.waiting if floor.is_deserted(call)]:
-                    self._routing.desert(call)
+                for call in list(subject.waiting):
+                    if unstaffed.is_deserted(floor, call):
+                        self._routing.desert(call)
+                    else:
+                        unstaffed.watch(floor, call)
             case Memory():
                 floor.out += subject.expire(floor.plan, floor.now)
                 if self._day != (day := floor.day):
@@ -101,6 +106,7 @@ class Dispatcher:
             waiting.leave(floor, call)
         lay_out(floor, plan)
         floor.restaffed.clear()
+        floor.reskilled.clear()
         floor.stranded.clear()
         opening.review(floor, since=floor.now if floor.calls else None)
         for call, awaits in waiters:

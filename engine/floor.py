@@ -60,6 +60,8 @@ class Floor:
         """Pools and agents that may now be both free and waited for."""
         self.restaffed: dict[Group | Pool, None] = {}
         """Those that gained their first present agent, or lost their last."""
+        self.reskilled: dict[tuple[Group, Skills], None] = {}
+        """The same, for a group's agents with one set of skills."""
         self.stranded: list[Call] = []
         """Calls whose sticky agent is no longer worth waiting for."""
 
@@ -87,12 +89,6 @@ class Floor:
     def may_take(self, group: Group, call: Call) -> bool:
         """A call that the hunt or an override let in is served, even if by the hours nobody should have."""
         return not self.shuts_out(group.plan.hours, call) or group.plan.id == call.group or self.all_shut_out(call)
-
-    def is_deserted(self, call: Call) -> bool:
-        """A closed group is no staff, except to those who came in time."""
-        if self.now < call.flow.deserted_at or call.callback:
-            return False
-        return not any(stake.group.present and self.may_take(stake.group, call) for stake in call.flow.stakes)
 
     def remember(self, record: MarkRecord | CountRecord | StickyRecord) -> None:
         self.memory.keep(record)
@@ -139,14 +135,24 @@ class Floor:
         )
         if present != agent.present:
             agent.present = present
-            teams: list[Group | Pool] = [*agent.groups.values(), *agent.pools]
-            for team in teams:
-                team.present += 1 if present else -1
-                if team.present == (1 if present else 0):
-                    self.restaffed[team] = None
+            self._count_presence(agent, 1 if present else -1)
             if not present:
                 self.stranded += [turn[-1] for turn in agent.line]
         self._set_free(agent, free)
+
+    def _count_presence(self, agent: Agent, change: int) -> None:
+        skills, first_or_last = agent.plan.skills, max(change, 0)
+        for group in agent.groups.values():
+            group.on_duty[skills] += change
+            if group.on_duty[skills] == first_or_last:
+                self.reskilled[group, skills] = None
+            if not group.on_duty[skills]:
+                del group.on_duty[skills]
+        teams: list[Group | Pool] = [*agent.groups.values(), *agent.pools]
+        for team in teams:
+            team.present += change
+            if team.present == first_or_last:
+                self.restaffed[team] = None
 
     def _set_free(self, agent: Agent, free: bool) -> None:
         if free != agent.free:
@@ -195,9 +201,3 @@ class Floor:
                 for name in group.plan.agents:
                     for pool in pools:
                         self.agents[name].pools.pop(pool, None)
-
-    def check_staffing(self, flow: Flow) -> None:
-        open_groups = [stake.group for stake in flow.stakes if stake.group.plan.hours not in self.closed_since]
-        staffed = any(group.present for group in open_groups or (stake.group for stake in flow.stakes))
-        flow.unstaffed_since = NEVER if staffed else min(flow.unstaffed_since, self.now)
-        self.agenda.set(flow, flow.deserted_at)

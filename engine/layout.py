@@ -1,6 +1,6 @@
 """Lays the floor out anew for a plan."""
 
-from engine import staffing
+from engine import staffing, unstaffed
 from engine.commands import LoginRecord
 from engine.floor import Floor
 from engine.model import Call, Flow, Group, Stake
@@ -72,12 +72,12 @@ def _new_group(floor: Floor, plan: GroupPlan) -> Group:
 
 
 def _new_flow(floor: Floor, plan: FlowPlan) -> Flow:
-    flow = Flow(plan)
+    flow = Flow(plan, floor.now)
     if old := floor.flows.get(plan.id):
-        flow.unstaffed_since, flow.pace = old.unstaffed_since, old.pace
+        flow.made_at, flow.missing_since, flow.pace = old.made_at, old.missing_since, old.pace
     for stake_plan in plan.stakes:
         stake = Stake(stake_plan, flow, floor.groups[stake_plan.group])
         flow.stakes.append(stake)
         stake.group.stakes.append(stake)
-    floor.check_staffing(flow)
+    unstaffed.check(floor, flow)
     return flow

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from collections import Counter
 from dataclasses import dataclass, field
 
 from engine.claims import OfferId, Origin, Ticket
@@ -80,6 +81,8 @@ class Pool:
 class Group:
     plan: GroupPlan
     present: int = 0
+    on_duty: Counter[Skills] = field(default_factory=Counter)
+    """How many of its present agents have each set of skills. A set that none of them has is left out."""
     stakes: list[Stake] = field(default_factory=list)
     pools: dict[Skills, list[Pool]] = field(default_factory=dict)
     """For each demand that calls have made, one pool for each tier, the lowest first."""
@@ -100,6 +103,7 @@ class Stake:
 @dataclass(eq=False, slots=True)
 class Flow:
     plan: FlowPlan
+    made_at: float
     stakes: list[Stake] = field(default_factory=list)
     waiting: dict[Call, None] = field(default_factory=dict)
     """The calls that take up its room."""
@@ -107,11 +111,8 @@ class Flow:
     """Ringing ones too: a caller's position does not jump about while those ahead of them ring."""
     pace: float | None = None
     """Seconds of waiting for each position, as lately seen."""
-    unstaffed_since: float = NEVER
-
-    @property
-    def deserted_at(self) -> float:
-        return self.unstaffed_since + self.plan.unstaffed_wait
+    missing_since: dict[Skills, float] = field(default_factory=dict)
+    """Since when no agent with each set of skills has been on duty; NEVER while one is."""
 
     def stake_of(self, group: str | None) -> Stake | None:
         return next((stake for stake in self.stakes if stake.plan.group == group), None)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine import reach, waiting
+from engine import reach, unstaffed, waiting
 from engine.commands import NoteRecord
 from engine.floor import Floor
 from engine.model import Agent, Call, Flow
@@ -20,7 +20,7 @@ def obstacle(floor: Floor, call: Call, flow: Flow) -> str | None:
         return "has no room to wait"
     if floor.now + plan.ring >= there.timeout_at:
         return "lets nobody wait so long"
-    return "has nobody ON" if floor.is_deserted(there) else None
+    return "has nobody ON who could take the call" if unstaffed.is_deserted(floor, there) else None
 
 
 def move(floor: Floor, routing: Routing, call: Call, flow: str | None, agent: str | None) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from engine import waiting
+from engine import unstaffed, waiting
 from engine.commands import OverrideRecord
 from engine.floor import Floor
 from engine.plan import NEVER
@@ -30,7 +30,7 @@ def review(floor: Floor, since: float | None = None) -> None:
             floor.closed_since[name] = was.get(name) or since or _closing_time(floor, name)
     if was.keys() != floor.closed_since.keys():
         for flow in floor.flows.values():
-            floor.check_staffing(flow)
+            unstaffed.check(floor, flow)
     if opened := was.keys() - floor.closed_since.keys():
         for flow in floor.flows.values():
             if any(stake.group.plan.hours in opened for stake in flow.stakes):

@@ -41,6 +41,7 @@ class Rule(StrEnum):
     STICKY_ONLY = "only the sticky agent {} may take the call"
     MAX_WAIT = "the call is past its max_wait of {:g}s"
     UNSTAFFED = "no agent of the flow has been ON and reachable for {:g}s"
+    UNSKILLED = "no agent of the flow with the skills that it needs has been ON and reachable for {:g}s"
     KEY = "the caller pressed {}"
     CALLBACK = "the caller asked to be called back"
     TALKED = "{} talked to the caller"

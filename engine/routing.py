@@ -1,12 +1,13 @@
 """The decision: whom a call rings next, or whether it waits or ends. docs/routing.md says it in prose."""
 
-from engine import reach, waiting
+from engine import reach, unstaffed, waiting
 from engine.claims import OfferId
 from engine.commands import CountRecord, Hold, MarkRecord, NoteRecord, Ring
 from engine.distribution import preference, why_preferred
 from engine.floor import Floor
 from engine.ledger import Ledger
 from engine.model import Agent, Call, Pool, Stake
+from engine.plan import NEVER
 from engine.reasons import Reason, Rule, because
 from engine.strategies import Asking
 from engine.words import Result, Stage
@@ -57,7 +58,8 @@ class Routing:
         self._ledger.finish(call, Result.TIMEOUT, because(Rule.MAX_WAIT, call.flow.plan.max_wait))
 
     def desert(self, call: Call) -> None:
-        self._ledger.finish(call, Result.UNSTAFFED, because(Rule.UNSTAFFED, call.flow.plan.unstaffed_wait))
+        rule = Rule.UNSKILLED if reach.needs(call, NEVER) else Rule.UNSTAFFED
+        self._ledger.finish(call, Result.UNSTAFFED, because(rule, call.flow.plan.unstaffed_wait))
 
     def sticky_agent(self, call: Call) -> Agent | None:
         floor = self._floor
@@ -95,7 +97,7 @@ class Routing:
 
     def _admit(self, call: Call) -> None:
         floor, flow = self._floor, call.flow
-        if floor.is_deserted(call):
+        if unstaffed.is_deserted(floor, call):
             self.desert(call)
             return
         chosen = self._first_open(call)
@@ -113,15 +115,15 @@ class Routing:
 
     def _first_open(self, call: Call) -> list[Stake]:
         """With a free agent or a place, if any has. One that has nobody there for the call comes last."""
-        unstaffed = []
+        without_staff = []
         for stake in self._preferred(call):
             for pool in reach.pools(self._floor, call, stake):
                 has_place = len(stake.placed) < stake.plan.places
                 if pool.free or (has_place and pool.present):
                     return [stake]
                 if has_place:
-                    unstaffed.append(stake)
-        return unstaffed[:1]
+                    without_staff.append(stake)
+        return without_staff[:1]
 
     def _fall_through(self, call: Call) -> None:
         call.stage = Stage.ADMITTED
@@ -131,7 +133,7 @@ class Routing:
         if not call.flow.plan.has_room and not call.callback:
             result, rule = (Result.NO_ANSWER, Rule.ALL_RUNG) if call.rung else (Result.FULL, Rule.NO_ROOM)
             self._ledger.finish(call, result, because(rule))
-        elif self._floor.is_deserted(call):
+        elif unstaffed.is_deserted(self._floor, call):
             self.desert(call)
         elif not self._offer_again(call, stakes):
             self._hold(call, because(Rule.NOBODY_FREE))

@@ -1,6 +1,6 @@
 """Where a waiting call stands."""
 
-from engine import reach
+from engine import reach, unstaffed
 from engine.floor import Floor
 from engine.model import Agent, Call
 from engine.plan import NEVER
@@ -29,6 +29,7 @@ def join(floor: Floor, call: Call, awaits: Agent | None = None) -> None:
         call.lines = [pool.line for pool in pools]
         floor.stirred.update(dict.fromkeys(pools))
         changes_at = reach.widens_at(call, floor.now)
+        unstaffed.watch(floor, call)
     for line in call.lines:
         line.join(call.turn)
     floor.agenda.set(call, min(changes_at, call.timeout_at))

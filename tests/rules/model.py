@@ -39,6 +39,8 @@ class Model:
         self.marks = {}
         self.counts = Counter()
         self.talked = {}
+        self.began = now
+        self.last_staffed = {}
 
     @property
     def wall(self):
@@ -87,7 +89,27 @@ class Model:
 
     def skilled(self, agent, caller):
         relaxed = any(self.now >= caller.arrived + after for after, _ in caller.flow.relax)
-        return relaxed or not caller.flow.skills or bool(self.plan.agents[agent].skills)
+        return relaxed or not self.asks_for_a_skill(caller) or bool(self.plan.agents[agent].skills)
+
+    def asks_for_a_skill(self, caller):
+        return bool(caller.flow.skills or caller.claim.origin.skills)
+
+    def is_staffed(self, flow, with_the_skill):
+        members = (one for stake in flow.stakes for one in self.members(stake.group))
+        return any(self.present(one) and (self.plan.agents[one].skills or not with_the_skill) for one in members)
+
+    def note_staffing(self):
+        """Whenever time has passed, and after every change."""
+        for flow in self.plan.flows.values():
+            for with_the_skill in (False, True):
+                if self.is_staffed(flow, with_the_skill):
+                    self.last_staffed[flow.id, with_the_skill] = self.now
+
+    def is_deserted(self, caller):
+        """Nobody on duty could take the call, even when it has relaxed, and that has been so for long enough."""
+        flow, with_the_skill = caller.flow, self.asks_for_a_skill(caller) and not caller.flow.relax
+        since = self.last_staffed.get((flow.id, with_the_skill), self.began)
+        return not self.is_staffed(flow, with_the_skill) and self.now >= since + flow.unstaffed_wait
 
     def tiers(self, caller, group):
         """The skilled agents of each tier that has joined."""

@@ -43,7 +43,7 @@ def flows(draw, name):
         cooldown=draw(some([0, 5])),
         max_wait=draw(some([NEVER, 30])),
         overflow_after=draw(some([NEVER, 7])),
-        unstaffed_wait=draw(some([NEVER, 20])),
+        unstaffed_wait=draw(some([NEVER, 20, 3])),
         sticky=draw(some([1000, 0, 10])),
         sticky_wait=draw(some([8, 0])),
         sticky_only=draw(some([False, False, True])),
@@ -88,6 +88,7 @@ class CallCentre(RuleBasedStateMachine):
         self.set_phones(plan.agents, DeviceState.IDLE)
 
     def tell(self, event):
+        self.model.note_staffing()
         for command in self.engine.handle(event, self.model.wall):
             if isinstance(command, CallRecord) and command.result:
                 self.model.callers[int(command.id)].results.append(command.result)
@@ -156,6 +157,8 @@ class CallCentre(RuleBasedStateMachine):
         assert caller.state not in ("ringing", "talking"), "a call outlasts its legs"
         if finish.result == "timeout":
             assert self.model.now >= caller.arrived + caller.flow.max_wait
+        if finish.result == "unstaffed":
+            assert self.model.is_deserted(caller)
         caller.state = "done"
 
     def pick(self, index, *states):
@@ -168,11 +171,15 @@ class CallCentre(RuleBasedStateMachine):
                 self.model.phones[name] = state
                 self.tell(events.DeviceChanged(Device("pbx", name), state))
 
-    @rule(number=some(FLOWS), identities=st.lists(some(["555", "556", None]), min_size=1, max_size=3))
-    def calls_arrive(self, number, identities):
+    @rule(
+        number=some(FLOWS),
+        identities=st.lists(some(["555", "556", None]), min_size=1, max_size=3),
+        skills=some([(), (), SKILL]),
+    )
+    def calls_arrive(self, number, identities, skills):
         for identity in identities:
             self.time_passes(0.25)
-            claim = Claim(str(len(self.model.callers)), Origin(number, identity, "pbx"))
+            claim = Claim(str(len(self.model.callers)), Origin(number, identity, "pbx", skills=skills))
             self.model.callers.append(Caller(claim, self.model.plan.flows[number], self.model.now))
             self.tell(events.CallAsked(claim))
 
@@ -292,6 +299,7 @@ class CallCentre(RuleBasedStateMachine):
             self.model.now = max(self.model.now, deadline)
             self.tell(events.TimePassed())
         self.model.now = end
+        self.model.note_staffing()
 
     @rule(by=some([600, -600, 3600, -9 * 3600, 365 * 86400, -0.5]))
     def clock_is_stepped(self, by):
@@ -304,6 +312,10 @@ class CallCentre(RuleBasedStateMachine):
     def nobody_is_free_while_a_call_that_they_may_take_waits(self):
         for caller in self.model.waiting():
             assert not any(self.model.free(name) and self.model.may_take(name, caller) for name in AGENTS)
+
+    @invariant()
+    def nobody_waits_in_a_flow_that_has_been_unstaffed_for_them_for_long_enough(self):
+        assert not any(self.model.is_deserted(one) for one in self.model.waiting() if not one.awaits)
 
     @invariant()
     def agents_are_held_exactly_while_they_have_a_leg(self):

@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -101,8 +101,12 @@ class Bridge:
         login = self._login
         link = self._link = await Link.open(login.address, tls=await asyncio.to_thread(login.context))
         link.on_end = self._on_loss
-        session = Session(link, self._listener)
-        await link.log_in(login.username, login.secret)
+        with closing(Session(link, self._listener)) as session:
+            await link.log_in(login.username, login.secret)
+            await self._keep_in_step(session)
+
+    async def _keep_in_step(self, session: Session) -> None:
+        link = session.link
         waiting = await session.resync()
         await session.rewatch()  # The file may have been reloaded meanwhile.
         if not link.alive:

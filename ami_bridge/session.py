@@ -29,6 +29,10 @@ IN_FLIGHT = 1.0
 """Time for the events that were under way when a list was taken to arrive."""
 
 
+def ignore(*_: object) -> None:
+    pass
+
+
 class Listener(Protocol):
     """The router's side of one PBX."""
 
@@ -92,6 +96,11 @@ class Session:
             "UserEvent": self._user_event,
         }
         link.on_event = self._sort
+
+    def close(self) -> None:
+        """Once its link has ended. This breaks its reference cycles, so that the calls it remembers are freed now."""
+        self._handlers.clear()
+        self.link.on_event = self.link.on_pong = ignore
 
     def _sort(self, message: Message) -> None:
         name = message["Event"]

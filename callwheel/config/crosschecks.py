@@ -1,6 +1,7 @@
 """Mistakes that lie between values. They are sought in the raw data, so no other mistake hides them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -62,13 +63,14 @@ def _site(data: Raw) -> Iterator[Mistake]:
         hint = f"add the address at which Asterisk finds this machine, as in routers: [192.0.2.10:{agi.port}]"
         yield Mistake(("listen", "agi"), f"Asterisk cannot connect to {agi.host}: {hint}")
     codes = Codes().model_dump() | section(data.get("codes"))
+    uses = Counter(map(str, codes.values()))
     for action, code in section(data.get("codes")).items():
         longer = [
             one for one in map(codes.get, WITH_DIGITS) if re.fullmatch(re.escape(str(one)) + "[0-9].*", str(code))
         ]
         if longer:
             yield Mistake(("codes", action), f"digits after {longer[0]} have a meaning already: choose another")
-        elif list(codes.values()).count(code) > 1:
+        elif uses[str(code)] > 1:
             yield Mistake(("codes", action), f"{code} is the code of something else too: choose another")
 
 

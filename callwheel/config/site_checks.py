@@ -22,6 +22,12 @@ def check_site(data: Raw) -> Iterator[Mistake]:
                 yield Mistake((kind, name, "digit"), f"{digits[digit]} has the digit {digit} already: choose another")
 
 
+def _repeats(listed: list[object]) -> set[int]:
+    """The positions of the values that came earlier in the list too."""
+    first: dict[str, int] = {}
+    return {at for at, one in enumerate(listed) if isinstance(one, str) and first.setdefault(one, at) != at}
+
+
 def _pbxs(data: Raw) -> Iterator[Mistake]:
     pbxs, amis = dict(entries(data, "pbx")), dict[str, str]()
     homes = {name: home for name, agent in entries(data, "agents") if isinstance(home := agent.get("pbx"), str)}
@@ -29,11 +35,8 @@ def _pbxs(data: Raw) -> Iterator[Mistake]:
         if home not in pbxs:
             yield Mistake(("agents", name, "pbx"), f"there is no {home} under pbx; {suggest(home, pbxs)}")
     routers = items(data.get("routers"))
-    yield from (
-        Mistake(("routers", at), "this is listed twice: remove one")
-        for at, one in enumerate(routers)
-        if one in routers[:at]
-    )
+    for index in _repeats(routers):
+        yield Mistake(("routers", index), "this is listed twice: remove one")
     if len(routers) > 1 and isinstance(attempt(values.store, data.get("store", "callwheel.db")), Path):
         yield Mistake(
             ("routers",),
@@ -58,10 +61,11 @@ def _pbxs(data: Raw) -> Iterator[Mistake]:
 
 def _desks(data: Raw) -> Iterator[Mistake]:
     desks = items(data.get("desks"))
+    repeats, numbers = _repeats(desks), {desk for desk in desks if isinstance(desk, str)}
     for index, desk in enumerate(desks):
         if isinstance(desk, str) and re.fullmatch(r"[0-9]+(\.\.|-)[0-9]+", desk):
             yield Mistake(("desks", index), f"{desk} looks like a range: list each desk, as in [201, 202]")
-        elif desk in desks[:index]:
+        elif index in repeats:
             yield Mistake(("desks", index), f"{desk} is listed twice: remove one")
     for name, agent in entries(data, "agents"):
         if is_true(agent.get("hotdesk")):
@@ -69,7 +73,7 @@ def _desks(data: Raw) -> Iterator[Mistake]:
                 yield Mistake(("agents", name, "hotdesk"), "there is no desk to log in at: add `desks: [201, 202]`")
             for key in {"dial", "state", "pbx"} & agent.keys():
                 yield Mistake(("agents", name, key), "this agent's phone is the desk that they log in at: remove this")
-        elif "dial" not in agent and (number := attempt(values.number, agent.get("number"))) and number in desks:
+        elif "dial" not in agent and (number := attempt(values.number, agent.get("number"))) and number in numbers:
             yield Mistake(
                 ("agents", name, "number"), f"{number} is a shared desk: add `hotdesk: true`, or another number"
             )

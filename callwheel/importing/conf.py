@@ -13,6 +13,7 @@ from callwheel.problem import Problem
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 10
 MAX_LINES = 500_000
+MAX_INCLUDES = 10_000
 
 COMMENT = re.compile(r"\\;|;--(?!-)(?s:.*?)(?:--;|\Z)|;.*")
 HEADER = re.compile(r"\[([^\]]+)\]\s*(?:\(([^)]*)\))?\s*")
@@ -42,7 +43,9 @@ def text_of(path: Path) -> str:
     return "\n".join(str(decoded).splitlines())
 
 
-def _lines(path: Path, folder: Path, notes: list[str], depth: int = 0) -> Iterator[tuple[str, str]]:
+def _lines(
+    path: Path, folder: Path, notes: list[str], included: list[str], depth: int = 0
+) -> Iterator[tuple[str, str]]:
     """Each with where it is. Includes are relative to the first file's folder, as Asterisk has it."""
     text = COMMENT.sub(lambda found: ";" if found[0] == "\\;" else "\n" * found[0].count("\n"), text_of(path))
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -56,7 +59,10 @@ def _lines(path: Path, folder: Path, notes: list[str], depth: int = 0) -> Iterat
             if not found:
                 notes.append(f"{where}: nothing matches {directive[2]}. If the PBX has it, copy it and import again.")
             for name in found:
-                yield from _lines(folder / name, folder, notes, depth + 1)
+                included.append(name)
+                if len(included) > MAX_INCLUDES:
+                    raise Problem(f"{where}: files are included more than the limit of {MAX_INCLUDES:,} times")
+                yield from _lines(folder / name, folder, notes, included, depth + 1)
         elif directive:
             notes.append(f"{where}: #{directive[1]} was not run. Save what it prints, and include that.")
         elif line:
@@ -68,8 +74,9 @@ def read(path: Path, notes: list[str]) -> Sections:
     known: dict[str, list[Setting]] = {}
     sections: Sections = {}
     current: list[Setting] | None = None
-    for count, (where, line) in enumerate(_lines(path, path.parent, notes)):
-        if count > MAX_LINES or (current and len(current) > MAX_LINES):
+    inherited = 0
+    for count, (where, line) in enumerate(_lines(path, path.parent, notes, [])):
+        if count > MAX_LINES:
             raise Problem(f"{where}: there are more than the limit of {MAX_LINES:,} lines")
         if header := HEADER.fullmatch(line):
             name, options = header[1].strip(), [option.strip() for option in (header[2] or "").split(",")]
@@ -85,7 +92,10 @@ def read(path: Path, notes: list[str]) -> Sections:
                 current = known[name.lower()] = []
                 if "!" not in options:
                     sections[name] = current
-            current += [one for option in options if option[:1] not in "!+" for one in known[option.lower()]]
+            templates = [known[option.lower()] for option in options if option[:1] not in "!+"]
+            if (inherited := inherited + sum(map(len, templates))) > MAX_LINES:
+                raise Problem(f"{where}: templates add more than the limit of {MAX_LINES:,} lines")
+            current += [one for template in templates for one in template]
         elif (setting := SETTING.fullmatch(line)) and current is not None:
             key = setting[1].lower()
             earlier = [one for one in current if one.key == key][-1:] if setting[2] else []

@@ -220,7 +220,7 @@ def test_every_mistake_is_listed_at_once(mistakes):
         ("- a list", "1: this needs keys and values"),
         ("a: &a [*a]", "1: put a value that starts with * in quotes"),
         ("[" * 100, "1: the file is past the limit"),
-        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "19: the file is past"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "12: the file is past"),
         (f"{GOOD}---\n{GOOD}", "15: a second document starts here"),
     ],
     ids=lambda value: str(value)[:20],

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from ami_bridge.link import Link, LinkError, Message, Refused
-from asterisk_conf.channel import DIRECTORY_CONTEXT
+from asterisk_conf.channel import DIRECTORY_CONTEXT, NO_CDR
 
 BOOT_TIME = 10.0
 PROBE_TIME = 3.0
@@ -16,7 +16,7 @@ def call_dialplan(link: Link, exten: str, **variables: str) -> asyncio.Future[li
     return link.ask(
         "Originate",
         Channel=f"Local/{exten}@{DIRECTORY_CONTEXT}/n",
-        Variable=",".join(f"{name}={value}" for name, value in variables.items()),
+        Variable=",".join([NO_CDR, *(f"{name}={value}" for name, value in variables.items())]),
         Context=DIRECTORY_CONTEXT,
         Exten=exten,
         Priority="1",

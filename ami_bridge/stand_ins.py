@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ami_bridge.link import Link, LinkError, Message, Refused
 from ami_bridge.probe import call_dialplan
-from asterisk_conf.channel import CALLBACK_CONTEXT
+from asterisk_conf.channel import CALLBACK_CONTEXT, NO_CDR
 
 ANSWER_TIME = 3.0
 
@@ -63,6 +63,7 @@ class StandIns:
             "NUMBER": stand_in.number,
             "TURN": stand_in.ticket,
             "CUSTOMER": stand_in.dial,
+            "TO": stand_in.caller,
             "FROM": stand_in.shown,
             "ATTEMPT": stand_in.attempt,
             "PRIORITY": stand_in.priority,
@@ -75,7 +76,7 @@ class StandIns:
             ChannelId=uniqueid(stand_in.request),
             OtherChannelId=f"callback-{secrets.token_hex(8)}",
             CallerID=f"Callback <{stand_in.caller}>",
-            Variable=",".join(f"CALLWHEEL_{name}={value}" for name, value in variables.items()),
+            Variable=",".join([NO_CDR, *(f"CALLWHEEL_{name}={value}" for name, value in variables.items())]),
             Context=CALLBACK_CONTEXT,
             Exten="dial",
             Priority="1",

@@ -1,6 +1,6 @@
 """What a call carries in channel variables. The dialplan's other half of this is extensions.conf.j2.
 
-    CALLWHEEL_CALL    uniqueid~when it entered~presentation~number@hop~priority~skills   set once, by the dialplan
+    CALLWHEEL_CALL    dialled@uniqueid~entered~presentation~argument@hop~priority~skills   set once, by the dialplan
     CALLWHEEL_TICKET  flow~group~arrival~stage~flags~agent+agent+…~position          set by the router
     CALLWHEEL_RINGS   how many rings it has had                                      set by whoever picks an agent
     CALLWHEEL_AGENT   whom the latest of them was for: agent+agent+…
@@ -91,15 +91,19 @@ class ClaimReader:
     spell: Callable[[str], str | None]
     """Gives a phone number's one spelling, or None for anything else."""
     label: Callable[[str], str] = lambda _number: ""
+    is_flow_id: Callable[[str], bool] = lambda _argument: False
 
     def read(self, text: str, party: Party, pbx_time: float | None = None) -> Claim:
         """Raises ValueError if the text is no claim."""
         call, ticket, rings, agent = text.split("|")
-        _, entered, presentation, dialled, priority, skills = call.rsplit("~", 5)
+        channel, entered, presentation, destination, priority, skills = call.rsplit("~", 5)
         withheld = int(presentation) & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
         identity = None if withheld else self.spell(party.number)
-        dialled, _, hop = dialled.partition("@")
-        number = self.spell(dialled) or dialled
+        argument, _, hop = destination.partition("@")
+        number = self.spell(argument) or argument
+        # Behind an IVR, the Gosub names a flow. The number is then the one that the caller dialled to reach the PBX.
+        if self.is_flow_id(number) and (dialled := self.spell(channel.rpartition("@")[0])):
+            number, hop = dialled, hop or number
         origin = Origin(
             number,
             identity,

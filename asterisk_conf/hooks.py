@@ -1,4 +1,4 @@
-"""What a flow adds to each Dial. A flow that uses none of it dials with no options at all."""
+"""What a flow adds to each Dial. A flow that uses none of it adds no options at all."""
 
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -20,6 +20,8 @@ class Hooks:
     """A number, DIALLED, or nothing for the caller's own."""
     onward: bool = False
     """Whether any result leads somewhere."""
+    onward_after_talk: bool = False
+    """Whether `answered` does."""
 
     @property
     def hears(self) -> str:
@@ -38,6 +40,10 @@ class Hooks:
 
     def options(self, confirm: bool, label: str = "") -> str:
         options = self.dial_options
+        if self.onward_after_talk:
+            options += "g"
+        if self.record:
+            options += f"B(callwheel-record^s^1({self.record}))"
         if prefix := self.prefix + (label and f"{label}: "):
             options += f"b(callwheel-prefix^s^1({quote(prefix, safe='')}))"
         if confirm or self.whisper or self.looks_back:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from asterisk_conf import channel, directory
+from asterisk_conf import channel, directory, journal
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -88,6 +88,7 @@ def _render(wiring: Wiring, entries: Mapping[str, str], version: str) -> dict[st
         "wiring": wiring,
         "channel": channel,
         "directory": directory,
+        "journal": journal,
         "events": EVENTS,
         "entries": entries,
         "version": version,

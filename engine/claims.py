@@ -68,7 +68,7 @@ class Claim:
     entered: float = 0
     """By the PBX's clock. It tells which of a channel's calls is the newer."""
     hop: str = ""
-    """The flow that a destination sent it to, whatever its number."""
+    """The flow that the dialplan or a destination sent it to, whatever its number."""
 
     @property
     def offers(self) -> list[OfferId]:

@@ -165,6 +165,10 @@ class Plan:
         found = self.ranges[before - 1] if before and number.lstrip("+").isdecimal() else None
         return found if found and found.length == len(number) and number <= found.last else None
 
+    def is_flow_id(self, dialled: str) -> bool:
+        """And not also one of the site's numbers."""
+        return dialled in self.flows and dialled not in self.numbers
+
     def flow_of(self, dialled: str) -> str | None:
         """The flow that a number, or a flow's own name, stands for."""
         if flow := self.numbers.get(dialled) or (dialled if dialled in self.flows else None):

@@ -147,4 +147,5 @@ def editions_of(plan: Plan) -> dict[str, str]:
 
 
 def _hooks(flow: schema.Flow) -> Hooks:
-    return Hooks(**flow.model_dump(include={key.name for key in fields(Hooks)}), onward=bool(flow.then))
+    keys = flow.model_dump(include={key.name for key in fields(Hooks)})
+    return Hooks(**keys, onward=bool(flow.then), onward_after_talk="answered" in flow.then)

@@ -71,7 +71,7 @@ class Pbx:
 
     def _claim_reader(self) -> ClaimReader:
         site = self._router.site
-        return ClaimReader(self.name, partial(spell, site.country), site.plan.label_of)
+        return ClaimReader(self.name, partial(spell, site.country), site.plan.label_of, site.plan.is_flow_id)
 
     @property
     def agents(self) -> Collection[str]:
@@ -96,7 +96,7 @@ class Pbx:
             request.close()
             return
         request.epoch = self.term.epoch
-        if claim.origin.number in self._router.site.dial_in:
+        if claim.origin.number in self._router.site.dial_in and not claim.hop:
             request.send_to(Step.DIAL_IN)
             return
         session.legs.follow_call(claim)

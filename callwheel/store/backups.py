@@ -11,9 +11,9 @@ from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, inspect
 
 from callwheel.problem import Problem
 from callwheel.store import sqlite_files, unfinished
-from callwheel.store.copying import COPIED, Progress, check_exists, pour
+from callwheel.store.copying import COPIED, Progress, check_exists, connected, copy_to_file, pour
 from callwheel.store.database import Database
-from callwheel.store.engines import StoreError, engine_of, reported
+from callwheel.store.engines import StoreError, reported
 from callwheel.store.formats import FORMATS, read_format
 from callwheel.store.locks import FileLock
 from callwheel.store.place import Place, Postgres
@@ -31,13 +31,8 @@ class Restored(NamedTuple):
 
 
 def _within(place: Place, how: Callable[[Connection], Value], reading: bool = False) -> Value:
-    """With no lock and no migration."""
-    engine = engine_of(place, reading)
-    try:
-        with reported(place, "read" if reading else "written"), engine.begin() as connection:
-            return how(connection)
-    finally:
-        engine.dispose()
+    with reported(place, "read" if reading else "written"), connected(place, reading) as connection:
+        return how(connection)
 
 
 def _snapshot(store: Path, draft: Path) -> None:
@@ -62,8 +57,7 @@ def back_up(store: Place, copy: Path, site: bytes | None, progress: Progress) ->
         if isinstance(store, Path):
             _snapshot(store, draft)
         else:
-            with closing(Database(poured := draft.with_name(f"{draft.name}-poured"))) as target:
-                target.change(pour, store, progress)
+            copy_to_file(store, poured := draft.with_name(f"{draft.name}-poured"), progress)
             _snapshot(poured, draft)
         _within(draft, finish)
         draft.chmod(0o600)

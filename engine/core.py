@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from engine import clock, events, moving, sticking, waiting, workload
+from engine import calling_back, clock, events, moving, sticking, waiting, workload
 from engine.claims import Claim, OfferId
 from engine.commands import Command
 from engine.decisions import apply_decision
@@ -93,6 +93,8 @@ class Engine:
             case events.CallHandedOver(name, earlier):
                 if call := floor.calls.get(name):
                     self._ledger.hand_over(call, earlier)
+            case events.CustomersEngaged(numbers):
+                calling_back.set_engaged(floor, numbers)
             case events.WrapupChanged(name, longer_by):
                 workload.change_wrapup(floor, floor.agent(name), longer_by)
             case events.Replanned(plan):

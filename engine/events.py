@@ -128,6 +128,13 @@ class CallHandedOver:
 
 
 @dataclass(slots=True)
+class CustomersEngaged:
+    """Of the customers who have several callbacks, these are now on the line of one of them."""
+
+    numbers: Set[str]
+
+
+@dataclass(slots=True)
 class WrapupChanged:
     agent: str
     longer_by: float | None
@@ -158,6 +165,7 @@ Event = (
     | Decided
     | AgentCalled
     | CallHandedOver
+    | CustomersEngaged
     | WrapupChanged
     | KeyChosen
     | Replanned

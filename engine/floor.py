@@ -16,7 +16,7 @@ from engine.commands import (
 )
 from engine.distribution import hour_of
 from engine.memory import Memory
-from engine.model import Agent, Call, Flow, Group, Pool
+from engine.model import Agent, Call, Flow, Group, Offer, Pool
 from engine.plan import NEVER, AgentPlan, Device, Plan, Skills
 from engine.strategies import STRATEGIES, THROWS
 from engine.words import DeviceState
@@ -49,6 +49,12 @@ class Floor:
         """By desk."""
         self.overrides: dict[str, OverrideRecord] = {}
         self.closed_since: dict[str, float] = {}
+        self.callback_offers: dict[Offer, str] = {}
+        """The live offers of callbacks, each with its customer's number."""
+        self.engaged_customers: set[str] = set()
+        """Numbers that may still be on the line of a callback."""
+        self.held_back: dict[Call, None] = {}
+        """Callbacks that wait in no line, because their customer is being called back for another."""
         self.devices: dict[Device, DeviceState] = {}
         self.watchers: defaultdict[Device, list[Agent]] = defaultdict(list)
 
@@ -86,8 +92,15 @@ class Floor:
     def all_shut_out(self, call: Call) -> bool:
         return all(self.shuts_out(stake.group.plan.hours, call) for stake in call.flow.stakes)
 
+    def is_held_back(self, call: Call) -> bool:
+        if not call.callback:
+            return False
+        return call.origin.identity in self.engaged_customers or call.origin.identity in self.callback_offers.values()
+
     def may_take(self, group: Group, call: Call) -> bool:
         """A call that the hunt or an override let in is served, even if by the hours nobody should have."""
+        if self.is_held_back(call):
+            return False
         return not self.shuts_out(group.plan.hours, call) or group.plan.id == call.group or self.all_shut_out(call)
 
     def remember(self, record: MarkRecord | CountRecord | StickyRecord) -> None:

@@ -3,7 +3,7 @@
 from itertools import count
 from typing import Any
 
-from engine import clock, sticking, waiting, workload
+from engine import calling_back, clock, sticking, waiting, workload
 from engine.claims import Claim, OfferId, Origin
 from engine.commands import CallRecord, Entered, Finish
 from engine.floor import Floor
@@ -135,6 +135,7 @@ class Ledger:
         call.state, call.heard_at, call.rang_out_at = CallState.OFFERED, floor.now, None
         call.offers.append(offer)
         offer.agent.offers.append(offer)
+        calling_back.offer_began(floor, offer)
         floor.refresh(offer.agent)
         floor.out.append(offer.record())
         return offer
@@ -167,6 +168,7 @@ class Ledger:
         call.offers.remove(offer)
         floor.out.append(offer.record(floor.now, outcome, ending))
         workload.release(floor, offer, outcome)
+        calling_back.offer_ended(floor, offer)
         if not call.offers:
             call.state = CallState.AWAY
             self._conclude(call)

@@ -29,6 +29,7 @@ class Rule(StrEnum):
     FIRST_IN_LINE = "the call was first in line"
     UNSEEN = "{} was rung without this router's say"
     # Why it waits.
+    HELD_BACK = "its customer is being called back for another request"
     NOBODY_FREE = "no agent who may take the call is free"
     STICKY_BUSY = "the sticky agent {} is busy"
     TO_THE_FRONT = "a person moved it to the front of the line"

@@ -136,7 +136,7 @@ class Routing:
         elif unstaffed.is_deserted(self._floor, call):
             self.desert(call)
         elif not self._offer_again(call, stakes):
-            self._hold(call, because(Rule.NOBODY_FREE))
+            self._hold(call, because(Rule.HELD_BACK if self._floor.is_held_back(call) else Rule.NOBODY_FREE))
 
     def _preferred(self, call: Call) -> list[Stake]:
         flow = call.flow

@@ -30,6 +30,8 @@ def join(floor: Floor, call: Call, awaits: Agent | None = None) -> None:
         floor.stirred.update(dict.fromkeys(pools))
         changes_at = reach.widens_at(call, floor.now)
         unstaffed.watch(floor, call)
+        if floor.is_held_back(call):
+            floor.held_back[call] = None
     for line in call.lines:
         line.join(call.turn)
     floor.agenda.set(call, min(changes_at, call.timeout_at))
@@ -42,6 +44,7 @@ def leave(floor: Floor, call: Call) -> None:
     for line in call.lines:
         line.leave(call.turn)
     call.flow.waiting.pop(call, None)
+    floor.held_back.pop(call, None)
     if place := call.flow.stake_of(call.group):
         place.placed.pop(call, None)
     call.state, call.awaits, call.lines = CallState.AWAY, None, []

@@ -5,6 +5,7 @@ caller does, and Asterisk itself refuses to make a second one.
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +15,7 @@ import structlog
 from ami_bridge.link import LinkError
 from ami_bridge.stand_ins import StandIn, StandIns
 from asterisk_conf.channel import REACHED
-from asterisk_conf.claim import write_skills, write_ticket
+from asterisk_conf.claim import read_ticket, write_skills, write_ticket
 from callwheel.config import schema
 from callwheel.problem import Problem
 from callwheel.routing.exchange import Exchange
@@ -23,8 +24,8 @@ from callwheel.store.contents import CAP_PERIOD
 from callwheel.store.records import CallbackRecord
 from callwheel.store.store import Store
 from callwheel.waiting.callback_numbers import allowed, national
+from engine.events import CustomersEngaged
 from engine.model import Call
-from engine.plan import NEVER
 from engine.words import Stage
 
 log = structlog.get_logger()
@@ -34,48 +35,76 @@ HANGING_UP = 3.0
 LOOK_EVERY = 1.0
 
 
+def _has_dialled(request: CallbackRecord, progress: str) -> bool:
+    """Whether the request's present stand-in has dialled the customer."""
+    return progress == REACHED or (progress.isdecimal() and int(progress) > request.attempts)
+
+
 class Callbacks:
     def __init__(self, router: Router, exchange: Exchange, store: Store, saved: Iterable[CallbackRecord]) -> None:
         self._router = router
         self._exchange = exchange
         self._store = store
-        self._requests = {request.id: request for request in saved}
+        self._requests = {request.id: self._plausible(request) for request in saved}
         """Those that are pending, and those of the last hour."""
         self.turn = asyncio.Lock()
         """Held by whoever is moving a request on, or cancelling it."""
+        self._accepting = asyncio.Lock()
+        """One request is stored at a time, so that the next is judged against the caps and against what was stored."""
         self._wanted = asyncio.Event()
         self._wanted.set()
+
+    def _plausible(self, request: CallbackRecord) -> CallbackRecord:
+        """A fast clock may have stored it. It must not wait for that clock's time to come."""
+        if request.outcome or (rules := self._rules(request)) is None:
+            return request
+        now = self._router.now()
+        latest = now + max(HANGING_UP, rules.retry)
+        return request._replace(requested_at=min(request.requested_at, now), due_at=min(request.due_at, latest))
 
     @property
     def pending(self) -> list[CallbackRecord]:
         return [request for request in self._requests.values() if request.outcome is None]
 
+    @property
+    def _customers_with_several(self) -> set[str]:
+        return {number for number, count in Counter(request.caller for request in self.pending).items() if count > 1}
+
     def may_dial(self, flow: str, text: str | None, rules: schema.Callback) -> str | None:
         """The number in E.164, unless it is not of an allowed kind or a cap has been reached."""
         number = allowed(self._router.site.country, text, rules)
-        recent = [one for one in self._requests.values() if one.requested_at > self._router.now() - CAP_PERIOD]
+        recent = [one for one in self._requests.values() if self._is_recent(one)]
         capped = sum(one.caller == number for one in recent) >= rules.per_number or (
             sum(one.flow == flow for one in recent) >= rules.per_flow
         )
         return None if capped else number
 
+    def _is_recent(self, request: CallbackRecord) -> bool:
+        """One that is dated in the future ended under another clock, and must not count until that time comes."""
+        return 0 <= self._router.now() - request.requested_at < CAP_PERIOD
+
+    def clock_stepped(self, by: float) -> None:
+        """A request keeps its age and its turn."""
+        for name, request in self._requests.items():
+            moved = request._replace(requested_at=request.requested_at + by, due_at=request.due_at + by)
+            self._requests[name] = moved
+            if request.outcome is None and (ticket := read_ticket(request.ticket)):
+                self._keep(moved._replace(ticket=write_ticket(replace(ticket, arrived=ticket.arrived + by))))
+
     async def accept(self, call: Call, number: str, rules: schema.Callback) -> CallbackRecord | None:
         """Committed before the caller is told. None if one is pending for them already, which then stands."""
-        flow, now = call.flow.plan.id, self._router.now()
-        if any((one.flow, one.caller) == (flow, number) for one in self.pending):
-            return None
-        if not self.may_dial(flow, number, rules):
-            raise Problem("a cap on callbacks was reached meanwhile")
-        ticket = replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True)
-        request = CallbackRecord(call.id, flow, call.origin.number, number, write_ticket(ticket), now, now + HANGING_UP)
-        request = request._replace(priority=call.priority, skills=write_skills(call.origin.skills), pbx=call.origin.pbx)
-        self._requests[request.id] = request._replace(due_at=NEVER)  # It counts against the caps meanwhile.
-        try:
+        async with self._accepting:
+            flow, now = call.flow.plan.id, self._router.now()
+            if any((one.flow, one.caller) == (flow, number) for one in self.pending):
+                return None
+            if not self.may_dial(flow, number, rules):
+                raise Problem("a cap on callbacks was reached meanwhile")
+            ticket = write_ticket(replace(call.ticket, stage=Stage.ADMITTED, rung=(), position=0, callback=True))
+            request = CallbackRecord(call.id, flow, call.origin.number, number, ticket, now, now + HANGING_UP)
+            skills = write_skills(call.origin.skills)
+            request = request._replace(priority=call.priority, skills=skills, pbx=call.origin.pbx)
             await self._store.commit(request)
-        except Problem:
-            del self._requests[request.id]
-            raise
-        self._requests[request.id] = request
+            self._requests[request.id] = request
         self._wanted.set()
         return request
 
@@ -91,7 +120,7 @@ class Callbacks:
         try:
             dialled = await stand_ins.progress(request.id)
             standing = await stand_ins.exists(request.id)
-            if dialled == REACHED or (standing and int(dialled or 0) > request.attempts):
+            if dialled == REACHED or (standing and _has_dialled(request, dialled)):
                 raise Problem("this caller is being called back now")
             self.close(request, "withdrawn")
             if standing:
@@ -106,36 +135,53 @@ class Callbacks:
         self._store.keep(request)
 
     async def run(self) -> None:
+        self._router.tell(CustomersEngaged(self._customers_with_several))  # Until the PBX has said otherwise.
         while True:
             if not self.pending:
                 self._wanted.clear()
                 await self._wanted.wait()
             await asyncio.sleep(LOOK_EVERY)
-            now = self._router.now()
             self._requests = {
-                name: one
-                for name, one in self._requests.items()
-                if not one.outcome or one.requested_at > now - CAP_PERIOD
+                name: one for name, one in self._requests.items() if not one.outcome or self._is_recent(one)
             }
+            async with self.turn:
+                await self._note_who_is_engaged()
             for request in self.pending:
                 async with self.turn:
-                    fresh = self._requests[request.id] is request
-                    if fresh and request.due_at <= now and (session := self._exchange.session(request.pbx)):
+                    is_due = self._requests.get(request.id) is request and request.due_at <= self._router.now()
+                    if is_due and (session := self._exchange.session(request.pbx)):
                         with suppress(LinkError):
                             await self._advance(request, session.stand_ins)
 
+    async def _note_who_is_engaged(self) -> None:
+        """The engine follows a callback only while its agent does. The customer's line outlasts a transfer."""
+        known, engaged = set(self._router.engine.floor.engaged_customers), set[str]()
+        several = self._customers_with_several
+        for request in self.pending:
+            if request.caller in several and await self._is_on_the_line(request, request.caller in known):
+                engaged.add(request.caller)
+        if engaged != known:
+            meanwhile = self._router.engine.floor.engaged_customers - known
+            self._router.tell(CustomersEngaged(engaged | meanwhile))
+
+    async def _is_on_the_line(self, request: CallbackRecord, if_unknown: bool) -> bool:
+        if session := self._exchange.session(request.pbx):
+            with suppress(LinkError):
+                stand_ins = session.stand_ins
+                return await stand_ins.exists(request.id) and _has_dialled(
+                    request, await stand_ins.progress(request.id)
+                )
+        return if_unknown
+
     async def _advance(self, request: CallbackRecord, stand_ins: StandIns) -> None:
-        """One number is dialled for one request at a time, whichever flows they are for."""
-        twins = [one.id for one in self.pending if one.caller == request.caller]
-        if twins[:1] != [request.id]:
-            return
+        """Every request waits in its own flow. engine/calling_back.py serves one of a customer's at a time."""
         standing = await stand_ins.exists(request.id)
         if standing and self._rules(request):
             return
         progress, now = await stand_ins.progress(request.id), self._router.now()
         rules, dialled = self._rules(request), int(progress) if progress.isdecimal() else 0
         if standing:
-            if progress != REACHED and dialled <= request.attempts:
+            if not _has_dialled(request, progress):
                 await stand_ins.withdraw(request.id)
             return
         if progress == REACHED:

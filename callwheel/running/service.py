@@ -33,6 +33,7 @@ from callwheel.store.engines import StoreError
 from callwheel.store.place import Postgres
 from callwheel.web.app import public_app, standby_app
 from callwheel.web.commands import Perform, commands_app
+from callwheel.web.connections import serving
 
 log = structlog.get_logger()
 
@@ -155,10 +156,7 @@ class Service:
         async with AsyncExitStack() as stack:
             stack.callback(gc.unfreeze)
             for app, server, tls in ((public, self._http, self._tls), (commands_app(perform), self._commands, None)):
-                runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
-                await runner.setup()
-                stack.push_async_callback(runner.cleanup)
-                await web.SockSite(runner, server.dup(), ssl_context=tls).start()
+                await stack.enter_async_context(serving(app, server, tls))
             if not self._started:
                 log.info("router started", agi=str(site.agi), http=str(site.http), store=str(site.store))
             self._started = True

@@ -4,7 +4,7 @@ ARG BASE=debian:trixie-slim
 
 FROM $BASE AS python
 RUN apt-get update \
- && apt-get install -y --no-install-recommends python3 \
+ && apt-get install -y --no-install-recommends ca-certificates python3 \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt \
  && useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/callwheel callwheel \
  && install -d -o callwheel -g callwheel -m 750 /var/lib/callwheel /run/callwheel

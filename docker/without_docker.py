@@ -205,10 +205,12 @@ async def judge_cluster(containers: dict[str, Container]) -> None:
 async def judge(containers: dict[str, Container], folder: Path) -> None:
     router = containers["router"]
     probe = "import urllib.request; print(urllib.request.urlopen('http://127.0.0.1:8574/readyz').status)"
+    authorities = "import ssl; print(ssl.create_default_context().cert_store_stats()['x509_ca'])"
     checks = {
         "every call was answered": await all_answered(containers["phones"].process),
         "the published port answers": run("ip", "netns", "exec", HOST, sys.executable, "-c", probe) == "200",
         "the router is not root": router.execute("id", "-u") != "0",
+        "https can be verified": int(router.execute("python", "-c", authorities)) > 50,
         "the store is on the volume": (folder / "lab/callwheel.db").exists(),
     }
     print(f"The router's image holds {run('du', '-shx', router.root).split()[0]}.")

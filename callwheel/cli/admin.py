@@ -82,7 +82,9 @@ def systemd_unit(out: TextIO) -> None:
     from callwheel.config import load
     from callwheel.running.systemd import unit
 
-    text = unit(config_file(), load(config_file()).store)
+    site = load(config_file())
+    authorities = [pbx.login.tls_ca for pbx in site.pbxs.values() if pbx.login.tls_ca]
+    text = unit(config_file(), site.store, [*(site.tls or ()), *authorities])
     out.write(text)
 
 

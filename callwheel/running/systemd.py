@@ -2,24 +2,46 @@
 
 import asyncio
 import os
+import pwd
 import re
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 from callwheel.problem import Problem
-from callwheel.store.place import Place
+from callwheel.store.place import Place, Postgres
 
 REPORT_EVERY = 1.0
 HIDDEN = ("/home", "/root", "/tmp", "/var/tmp")
 """The unit hides these from the router."""
 SHARED = ("/", "/etc", "/etc/asterisk", "/opt", "/srv", "/var", "/var/lib")
+LIBPQ_FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl", "sslcrldir", "passfile")
+"""The options of a PostgreSQL URL that name a file."""
 
 
-def unit(config: Path, store: Place) -> str:
+def _home() -> Path:
+    """That of the service's user, who may not have been added yet."""
+    try:
+        return Path(pwd.getpwnam("callwheel").pw_dir)
+    except KeyError:
+        return Path("/home/callwheel")
+
+
+def _check_visible(store: Place, certificates: Iterable[Path]) -> None:
+    options = parse_qsl(store.url.partition("?")[2]) if isinstance(store, Postgres) else []
+    for path in (*certificates, *(Path(value) for name, value in options if name in LIBPQ_FILES)):
+        shown = path.is_relative_to(_home() / ".postgresql") or path == _home() / ".pgpass"
+        if not shown and any(path.is_relative_to(folder) for folder in HIDDEN):
+            raise Problem(f"the service cannot see {path}: move it to a folder such as /etc/callwheel")
+
+
+def unit(config: Path, store: Place, certificates: Iterable[Path] = ()) -> str:
+    """`certificates` are the other files that the site's file names."""
+    _check_visible(store, certificates)
     config, python = config.resolve(), Path(sys.executable)
     store = store if isinstance(store, Path) else config
     for path in (config, store, python, python.resolve()):
@@ -34,7 +56,7 @@ def unit(config: Path, store: Place) -> str:
             raise Problem(f"the service writes beside {path}: give it a folder of its own, such as /etc/callwheel")
     writable = " ".join(dict.fromkeys(map(str, (config.parent, store.parent))))
     template = (files("callwheel") / "callwheel.service").read_text()
-    return template.format(python=python, config=config, folder=config.parent, writable=writable)
+    return template.format(python=python, config=config, folder=config.parent, writable=writable, home=_home())
 
 
 def notify(message: str) -> None:

@@ -1,5 +1,6 @@
 """How each kind of database is connected to. Beyond this, the store's code is the same for both."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -69,6 +70,17 @@ def _sqlite(path: Path, reading: bool) -> Engine:
     return engine
 
 
+def _without_hidden_certificate(options: dict[str, Any]) -> dict[str, Any]:
+    """libpq gives up TLS if it may not even look for a client certificate, as in a home folder that is closed to it."""
+    try:
+        Path(os.path.expanduser("~/.postgresql/postgresql.crt")).stat()  # noqa: PTH111
+    except PermissionError:
+        return {"sslcert": os.environ.get("PGSSLCERT", "/nonexistent")} | options
+    except OSError:
+        pass
+    return options
+
+
 def _postgres(place: Postgres, reading: bool) -> Engine:
     try:
         import psycopg
@@ -83,7 +95,7 @@ def _postgres(place: Postgres, reading: bool) -> Engine:
         raise Problem(f"{place} is not a PostgreSQL URL: {hint}") from None
 
     def connect() -> psycopg.Connection:
-        connection = psycopg.connect(**options, client_encoding="utf8")
+        connection = psycopg.connect(**_without_hidden_certificate(options), client_encoding="utf8")
         connection.execute(f"SET lock_timeout = {1000 * LOCK_WAIT:.0f}")
         if not reading:  # Or a router that froze in a migration would keep every other out.
             connection.execute("SET idle_in_transaction_session_timeout = '60s'")

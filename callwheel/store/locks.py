@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import structlog
 from sqlalchemy import Connection, text
 
 from callwheel.files import give_to_owner_of
@@ -14,10 +15,15 @@ from callwheel.store.engines import StoreError, engine_of, reported
 from callwheel.store.place import Postgres
 from callwheel.store.sqlite_files import lock_file
 
+log = structlog.get_logger()
+
 LEASE = 8
 """Seconds of silence after which PostgreSQL ends a session, and with it the lock of a frozen or cut-off leader."""
 KEY = "1129796677, hashtext(current_schema())"
 CHANNEL = "callwheel"
+CROSSES_IN_THE_CLEAR = text(
+    "SELECT NOT ssl AND inet_client_addr() <> inet_server_addr() FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+)
 
 
 class FileLock:
@@ -71,10 +77,17 @@ class AdvisoryLock:
                     self._connection = self._engine.connect()
                     self._connection.exec_driver_sql(f"SET idle_session_timeout = '{self._lease}s'")
                     self._connection.exec_driver_sql(f"LISTEN {CHANNEL}")
+                    self._warn_if_unencrypted(self._connection)
                 yield self._connection
         except StoreError:
             self.release()
             raise
+
+    def _warn_if_unencrypted(self, connection: Connection) -> None:
+        """By default libpq goes on without TLS whenever TLS fails, and says nothing."""
+        if self._lease and "sslmode=disable" not in self._store.url and connection.scalar(CROSSES_IN_THE_CLEAR):
+            fix = "turn on `ssl` in PostgreSQL and add ?sslmode=verify-full to `store`; or say ?sslmode=disable"
+            log.warning("the store's data crosses the network in the clear", fix=fix)
 
     def take(self) -> bool:
         """Or see that we still have it."""

@@ -7,8 +7,12 @@ from pathlib import Path
 from ssl import SSLContext
 from typing import TypeVar
 
+import structlog
+
+from callwheel.access import trail
 from callwheel.access.accounts import Accounts
 from callwheel.access.pins import Pins
+from callwheel.access.tenures import Tenures
 from callwheel.config.site import Site
 from callwheel.crm.lookup import Lookup
 from callwheel.crm.webhooks import Webhooks
@@ -18,20 +22,25 @@ from callwheel.news.feed import Feed
 from callwheel.news.journal import CallJournal
 from callwheel.news.queue_log import QueueLog
 from callwheel.news.today import Today
+from callwheel.routing.belongings import Belongings
 from callwheel.routing.desks import log_out_stragglers
 from callwheel.routing.exchange import Exchange
 from callwheel.routing.router import Router
 from callwheel.routing.switchboard import Switchboard
 from callwheel.routing.term import Term
+from callwheel.routing.turnover import Turnover
 from callwheel.routing.upkeep import keep_up
 from callwheel.store.contents import Contents
 from callwheel.store.database import Database
-from callwheel.store.records import EditionRecord
+from callwheel.store.holders import Holders
+from callwheel.store.records import EditionRecord, TenureRecord
 from callwheel.store.store import Store
 from callwheel.waiting.callbacks import Callbacks
 from callwheel.waiting.lounge import Lounge
 from callwheel.worker import Worker
 from engine.events import TimePassed
+
+log = structlog.get_logger()
 
 Value = TypeVar("Value")
 
@@ -51,9 +60,15 @@ class Assembly:
         self.callbacks = Callbacks(router, exchange, store, contents.callbacks)
         self.accounts = Accounts(contents.users, contents.tokens, store, router.now)
         self.pins = Pins(contents.pins, store, router.now)
+        self.tenures = Tenures(contents, store.keep)
+        belongings = Belongings(router, self.pins, store)
+        self._turnover = Turnover(router, self.tenures, self.accounts, belongings, switches, store)
         self.file_worker, self._history_worker, self.trial_worker = Worker(), Worker(), Worker()
         # The wallboards' figures do not queue behind reports.
-        self.feed, self.today = Feed(router), Today(router, partial(self.file_worker.run, read, site.store))
+        self.feed, self.today = (
+            Feed(router),
+            Today(router, partial(self.file_worker.run, read, site.store), self.tenures),
+        )
         self._journal, self._queue_log = CallJournal(), QueueLog(router, exchange)
         self._webhooks, self._lookup = Webhooks(router), Lookup(router)
         self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
@@ -69,19 +84,28 @@ class Assembly:
             guarded("copy of the switches", exchange.note),
             guarded("log of calls", self._journal.note),
             guarded("queue_log", self._queue_log.note),
+            guarded("calls of removed agents", self._turnover.note),
             guarded("live events", self.feed.note),
         ]
         router.on_failure = lambda: term.end("its engine failed")
         router.tell(TimePassed())
-        self.welcome(site)
+        if notes := self.welcome(site):
+            log.warning("the file has other agents or groups than the store last knew", notes=notes)
+            store.keep(trail.entry(self.now(), "the router", "start", "start", notes))
 
-    def welcome(self, site: Site) -> None:
-        """Put on record what is new in it, just before it is used."""
+    def welcome(self, site: Site, restoring: TenureRecord | None = None) -> list[str]:
+        """Put on record what is new in it, just before it is used. Returns who has left or come back, in words."""
+        notes = self._turnover.follow(site, restoring)
         self.exchange.switches.welcome(site.plan.agents, site.new_agents_on)
         for name, text in site.editions.items():
             if self.editions.get(name) != text:
                 self.store.keep(EditionRecord(name, self.now(), text))
         self.editions |= site.editions
+        return notes
+
+    @property
+    def holders(self) -> Holders:
+        return self.tenures.holders
 
     @property
     def site(self) -> Site:

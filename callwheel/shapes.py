@@ -245,6 +245,7 @@ class PastCall(Arrival, Caller):
     rings: int
     callback: bool
     uniqueid: str
+    agent_name: str
 
 
 class PastRing(TypedDict):
@@ -268,6 +269,7 @@ class AuditEntry(TypedDict):
     source: str
     action: str
     details: dict[str, Any]
+    what: str
 
 
 class User(TypedDict):
@@ -275,6 +277,10 @@ class User(TypedDict):
     role: str
     groups: list[str]
     agent: str | None
+
+
+class ListedUser(User):
+    suspended: bool
 
 
 class Me(User):
@@ -416,7 +422,9 @@ COLUMNS = {
     "list_calls": list(PastCall.__annotations__),
     "report_calls": list(CallFigures.__annotations__),
     "report_agents": list(AgentFigures.__annotations__),
-    "report_unreached": list(Unreached.__annotations__),
+    "report_unreached": sorted(
+        Unreached.__annotations__, key=lambda name: name == "agent_name"
+    ),  # New columns go last.
     "list_sticky": list(StickyPair.__annotations__),
     "list_audit": list(AuditEntry.__annotations__),
 }

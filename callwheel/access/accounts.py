@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 from hashlib import sha256
 
 from callwheel.access import hashing
+from callwheel.access.attempts import Attempts
 from callwheel.access.scope import Role, Who
 from callwheel.config.mistakes import suggest
-from callwheel.problem import Missing, Problem
+from callwheel.problem import Forbidden, Missing, Problem
+from callwheel.store.holders import AGENT, is_key
 from callwheel.store.records import TokenRecord, TokenRevoked, UserRecord, UserRemoved
 from callwheel.store.store import Store
 
@@ -25,6 +27,15 @@ def _digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def is_suspended(user: UserRecord) -> bool:
+    """An agent's login is of use only while they are in the file."""
+    return user.role == Role.AGENT and is_key(user.agent)
+
+
+def linked_agent(user: UserRecord) -> str | None:
+    return None if is_key(user.agent) else user.agent
+
+
 class Accounts:
     def __init__(
         self, users: Iterable[UserRecord], tokens: Iterable[TokenRecord], store: Store, now: Callable[[], float]
@@ -33,6 +44,7 @@ class Accounts:
         self.tokens = {token.hash: token for token in tokens}
         self._store = store
         self._now = now
+        self.attempts = Attempts(now)
         self.turn = asyncio.Lock()
         """Held from looking at a user until any change to them has been made."""
 
@@ -46,7 +58,29 @@ class Accounts:
         if token is None or self._expired(token):
             return None
         user = self.users[token.user]
-        return Who(user.name, Role(user.role), tuple(user.groups.split()), user.agent)
+        if is_suspended(user):
+            return None
+        return Who(user.name, Role(user.role), tuple(user.groups.split()), linked_agent(user))
+
+    def linked(self, kind: str) -> set[str]:
+        """The agents, or the groups, that any user has."""
+        users = self.users.values()
+        return {name for user in users for name in ((user.agent or "") if kind == AGENT else user.groups).split()}
+
+    def relink(self, kind: str, old: str, new: str) -> list[UserRecord]:
+        """Give each user who has the agent or group `old` the one named `new` instead. Returns those users."""
+        changed = []
+        for user in self.users.values():
+            groups = user.groups.split()
+            if kind == AGENT and user.agent == old:
+                changed.append(user._replace(agent=new))
+            elif kind != AGENT and old in groups:
+                renamed = dict.fromkeys(new if group == old else group for group in groups)
+                changed.append(user._replace(groups=" ".join(renamed)))
+        for user in changed:
+            self.users[user.name] = user
+            self._store.keep(user)
+        return changed
 
     def _expired(self, token: TokenRecord) -> bool:
         return token.expires_at is not None and token.expires_at <= self._now()
@@ -55,15 +89,24 @@ class Accounts:
         return [token for token in self.tokens.values() if token.user == user]
 
     async def save(self, user: UserRecord, password: str | None) -> None:
-        """A new password ends their sessions."""
-        ended = []
+        """A new password ends their sessions and lifts their lockout.
+
+        A suspended login that is put to a new use loses all of its tokens, which the leaver may still have.
+        """
+        was, ended = self.users.get(user.name), []
         if password is not None:
             if len(password) < SHORTEST_PASSWORD:
                 raise Problem(f"a password has at least {SHORTEST_PASSWORD} characters")
             user = user._replace(hash=await hashing.hashed(password))
             ended = [token for token in self.tokens_of(user.name) if token.is_session]
+        if was and is_suspended(was) and not is_suspended(user):
+            if was.hash and password is None:
+                raise Problem(f"{user.name} is the suspended login of a removed agent: give it a new --password too")
+            ended = self.tokens_of(user.name)
         await self.revoke(ended, user)
         self.users[user.name] = user
+        if password is not None:
+            self.attempts.forgive(user.name)
 
     async def remove(self, user: UserRecord) -> None:
         await self.revoke(self.tokens_of(user.name), UserRemoved(user.name))
@@ -93,8 +136,15 @@ class Accounts:
         async with self.turn:
             if self.users.get(user.name) is not user:
                 return None
+            if is_suspended(user):
+                raise Forbidden("This login is suspended, because its agent was removed. Ask an admin.")
             lasting = WALLBOARD_SESSION_TIME if user.role == Role.WALLBOARD else SESSION_TIME
             return await self.issue(user, "", lasting, is_session=True), lasting
 
-    async def log_out(self, secret: str) -> None:
-        await self.revoke([token for token in [self.tokens.get(_digest(secret))] if token and token.is_session])
+    async def log_out(self, secret: str) -> bool:
+        """Returns whether a session has ended. A token of the API is not one."""
+        token = self.tokens.get(_digest(secret))
+        if token is None or not token.is_session:
+            return False
+        await self.revoke([token])
+        return True

@@ -29,6 +29,12 @@ class Attempts:
                 self._failed.note(key, [*times, now])
         return wait
 
+    def forgive(self, name: str) -> None:
+        """Forget the failures for this name. The limit on each address stays."""
+        for key in [key for key in self._failed if not key.startswith("address ")]:
+            if key.split(" ", 2 if key.startswith("both ") else 1)[-1] == name.lower():
+                del self._failed[key]
+
     def succeeded(self, name: str, address: str) -> None:
         own, *shared = self._limits(name, address)
         self._failed.pop(own, None)

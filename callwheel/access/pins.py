@@ -26,6 +26,15 @@ class Pins:
         self._turn = asyncio.Lock()
         """One at a time, so that guesses on many lines at once are all counted."""
 
+    def of(self, agent: str) -> PinRecord | None:
+        record = self._pins.get(agent)
+        return record if record and record.hash else None
+
+    def put(self, record: PinRecord) -> None:
+        """One with an empty hash leaves the agent with no PIN."""
+        self._pins[record.agent] = record
+        self._store.keep(record)
+
     async def set(self, agent: str, pin: str) -> None:
         """It lifts any lock."""
         if not re.fullmatch("[0-9]{4,12}", pin):
@@ -37,13 +46,14 @@ class Pins:
 
     async def check(self, agent: str | None, pin: str) -> bool:
         async with self._turn:
-            record = self._pins.get(agent or "")
+            record = self.of(agent or "")
             if record is None or not pin or self._now() < record.locked_until:
                 return False
             wrong = 0 if await hashing.matches(record.hash, pin) else record.wrong + 1
+            if self._pins[record.agent] is not record:  # The id has passed to another person meanwhile.
+                return False
             if wrong:
                 log.warning("wrong PIN", agent=agent, in_a_row=wrong, locked=wrong >= GUESSES)
             lock = self._now() + LOCKED_FOR * 2 ** min(wrong - GUESSES, 20) if wrong >= GUESSES else 0
-            self._pins[record.agent] = record._replace(wrong=wrong, locked_until=lock)
-            self._store.keep(self._pins[record.agent])
+            self.put(record._replace(wrong=wrong, locked_until=lock))
             return not wrong

@@ -36,6 +36,8 @@ class Scope:
         self.groups = None if unbounded else frozenset(who.groups)
         """None is all."""
         self.sees_callers = who.role is not Role.WALLBOARD
+        self.changes: list[str] = []
+        """The operation adds a sentence for each thing that it has changed, for the audit trail."""
 
     def sees_group(self, name: str | None) -> bool:
         return self.groups is None or name in self.groups
@@ -53,6 +55,20 @@ class Scope:
 
     def sees_call(self, flow: str | None, group: str | None) -> bool:
         return self.sees_group(group) if group else self.sees_flow(flow)
+
+    def sees_ring(self, agent: str, group: str | None) -> bool:
+        """An agent may be in two teams, and each sees only the rings of its own groups."""
+        return agent == self.who.agent or (self.sees_group(group) if group else self.sees_agent(agent))
+
+    def may_edit(self, part: str, name: str) -> bool:
+        """`part` is agents, groups or flows."""
+        if self.groups is None:
+            return True
+        if part == "flows":
+            return name in self.site.plan.flows and self.owns_flow(self.site.plan.flows[name])
+        if part == "agents":  # Not `sees_agent`: their own entry may be in another supervisor's group.
+            return not self.groups.isdisjoint(self.site.groups_of.get(name, ()))
+        return self.sees_group(name)
 
     def owns_flow(self, flow: FlowPlan) -> bool:
         return all(self.sees_group(stake.group) for stake in flow.stakes)

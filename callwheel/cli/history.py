@@ -136,7 +136,7 @@ def report(by: str, unreached: bool, as_json: bool, as_csv: bool, **arguments: A
 @forms
 def audit(**arguments: Any) -> None:
     """List who changed what, the latest first."""
-    print_list("list_audit", ("at", "who", "source", "action", "details"), **arguments)
+    print_list("list_audit", ("at", "who", "source", "action", "what", "details"), **arguments)
 
 
 @main.command()

@@ -14,9 +14,12 @@ import click
 
 from callwheel import config, control
 from callwheel.access.accounts import Accounts
+from callwheel.access.tenures import Tenures
 from callwheel.history.reading import read
 from callwheel.operations import OPERATIONS, perform
+from callwheel.store.contents import Contents
 from callwheel.store.database import Database
+from callwheel.store.holders import Holders, read_tenures
 from callwheel.store.store import Store
 from callwheel.web.commands import local_admin
 
@@ -44,9 +47,20 @@ class Offline:
         return Store(self._database)
 
     @cached_property
+    def _contents(self) -> Contents:
+        return self._database.read()
+
+    @cached_property
     def accounts(self) -> Accounts:
-        contents = self._database.read()
-        return Accounts(contents.users, contents.tokens, self.store, self.now)
+        return Accounts(self._contents.users, self._contents.tokens, self.store, self.now)
+
+    @cached_property
+    def tenures(self) -> Tenures:
+        return Tenures(self._contents, self.store.keep)
+
+    @cached_property
+    def holders(self) -> Holders:
+        return Holders(read(self.site.store, read_tenures))
 
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
         return read(self.site.store, question, *arguments)

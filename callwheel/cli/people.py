@@ -13,7 +13,7 @@ from callwheel.problem import Problem
 @main.group()
 @config_option
 def agent() -> None:
-    """Switch an agent, log them in or out, or change their wrap-up or PIN."""
+    """Switch an agent, log them in or out, change their wrap-up or PIN, or restore one who was removed."""
 
 
 def _agent_ids(context: click.Context, _argument: click.Parameter, typed: str) -> list[str]:
@@ -83,6 +83,31 @@ def logout(name: str) -> None:
 def pin(name: str) -> None:
     """Set the agent's PIN, and lift any lock. It is asked for, or read from standard input."""
     change(f"{name} has a new PIN.", "set_pin", agent=name, pin=secret_input("PIN").strip())
+
+
+@agent.command("restore")
+@config_option
+@click.argument("name", metavar="ID")
+def restore_agent(name: str) -> None:
+    """Bring back the removed agent who last had this id, with their login, PIN, switch, sticky callers and history.
+
+    For an earlier one, give their name in the history, such as 101~1.
+    """
+    change("Restored.", "restore_agent", agent=name)
+
+
+@main.group("group")
+@config_option
+def group_commands() -> None:
+    """Restore a group that was removed."""
+
+
+@group_commands.command("restore")
+@config_option
+@click.argument("name", metavar="ID")
+def restore_group(name: str) -> None:
+    """Say that a group which was added again is the earlier one, with its supervisors, wallboards and history."""
+    change("Restored.", "restore_group", group=name)
 
 
 @main.command()

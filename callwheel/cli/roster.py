@@ -36,6 +36,7 @@ def import_agents(file: Path, dry_run: bool) -> None:
         click.echo(f"Ignoring the columns {show.plain(', '.join(columns))}.", err=True)
 
     path = config_file()
+    hand_edits = control.ask(path, "unloaded_changes") if control.is_running(path) else []
     try:
         edit = roster.Import(str(file), read_sheet(file, roster.COLUMNS, "id", ignoring))
         if len(edit.rows) > MANY and sys.stderr.isatty():
@@ -51,8 +52,12 @@ def import_agents(file: Path, dry_run: bool) -> None:
     added = sum(line.startswith("add") for line in edit.said)
     summary = f"{added:,} added, {len(edit.said) - added:,} changed, {len(edit.rows) - len(edit.said):,} as they were"
     click.echo(f"{summary}{'; but this was a dry run' * dry_run}.")
+    if edit.said and hand_edits:
+        click.echo("The file also has these edits by hand, which the import's reload puts in use:")
+        click.echo("\n".join(f"  {show.plain(line)}" for line in hand_edits))
     if edit.said and not dry_run:
-        asker()("imported", sheet=show.plain(file), changed=edit.said)
+        for note in asker()("imported", sheet=show.plain(file), changed=edit.said, added=edit.added)["notes"]:
+            click.echo(show.plain(note))
         if control.is_running(path):
             change("Reloaded.", "reload")
 

@@ -54,8 +54,8 @@ def set_user(name: str, role: str | None, groups: tuple[str, ...], agent: str | 
     if not (role or groups or password) and agent is None:
         raise click.UsageError("say what to change")
     new = secret_input("Password") if password else None
-    asker()("set_user", name=name, role=role, groups=_split(groups), agent=agent, password=new)
-    click.echo(f"Changed {name}.")
+    done = asker()("set_user", name=name, role=role, groups=_split(groups), agent=agent, password=new)
+    click.echo("\n".join([f"Changed {name}.", *done["notes"]]))
 
 
 @user.command()
@@ -73,7 +73,8 @@ def remove(name: str) -> None:
 def list_users(as_json: bool) -> None:
     """List the users."""
     users = asker()("list_users")
-    click.echo(json.dumps(users) if as_json else show.figures(("name", "role", "groups", "agent"), users))
+    rows = [user | {"role": "agent, suspended"} if user["suspended"] else user for user in users]
+    click.echo(json.dumps(users) if as_json else show.figures(("name", "role", "groups", "agent"), rows))
 
 
 @main.group()

@@ -12,7 +12,7 @@ from callwheel.access.scope import Who
 from callwheel.cluster.election import Election
 from callwheel.cluster.errands import Sender
 from callwheel.config.site import Site
-from callwheel.editing import edits, saving
+from callwheel.editing import edits, in_use
 from callwheel.history.reading import read
 from callwheel.problem import Problem
 from callwheel.store.place import Postgres
@@ -45,9 +45,8 @@ class Standby:
             edit = await asyncio.to_thread(read, site.store, edits.due, self._path, site.digest, site is self._made)
             if edit and self._tried != (site.digest, repr(edit)):
                 self._tried = site.digest, repr(edit)
-                self._election.site = self._made = await self._worker.run(
-                    saving.save, self._path, edit, None, site.fixed
-                )
+                saved = await self._worker.run(in_use.save, self._path, site.content, edit, None, site.fixed)
+                self._election.site = self._made = saved.site
                 log.info("the leader's edits are in this router's file too")
         except (Problem, OSError) as problem:
             log.warning("the leader's edits could not be taken up", why=str(problem))

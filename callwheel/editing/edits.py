@@ -7,13 +7,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from callwheel.config.raw import Raw, section
-from callwheel.config.site import Site
-from callwheel.editing import saving
+from callwheel.editing import entries, saving
 from callwheel.store.tables import editions
 
 NAME = "edits"
-PARTS = ("agents", "groups", "flows")
 
 
 class Edits(NamedTuple):
@@ -21,31 +18,14 @@ class Edits(NamedTuple):
 
     earlier: list[str]
     latest: str
-    patch: dict[str, dict[str, Raw | None]]
-
-    def applied_to(self, data: Raw) -> Raw:
-        parts = {part: section(data.get(part)) | self.patch.get(part, {}) for part in PARTS}
-        return data | {part: {name: one for name, one in parts[part].items() if one is not None} for part in PARTS}
+    patch: entries.Patch
 
 
-def save(
-    path: Path, edit: saving.Edit, version: str, fixed: dict[str, object], running: str, so_far: str | None
-) -> tuple[Site, str]:
-    """As `saving.save`, and also returns the run with this edit added. `running` is the digest before it."""
+def extended(so_far: str | None, before: str, after: str, patch: entries.Patch) -> str:
+    """The run, as JSON, with an edit added. `before` and `after` are the digests on either side of that edit."""
     run = Edits(*json.loads(so_far)) if so_far else None
-    earlier, _, patch = run if run and run.latest == running else Edits([], "", {})
-
-    def noted(data: Raw) -> Raw:
-        edited = edit(data)
-        for part in PARTS:
-            old, new = section(data.get(part)), section(edited.get(part))
-            patch.setdefault(part, {}).update(
-                {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
-            )
-        return edited
-
-    site = saving.save(path, noted, version, fixed)
-    return site, json.dumps(Edits([*earlier, running], site.digest, patch))
+    earlier, _, patched = run if run and run.latest == before else Edits([], "", {})
+    return json.dumps(Edits([*earlier, before], after, {part: patched.get(part, {}) | patch[part] for part in patch}))
 
 
 def due(connection: Connection, path: Path, digest: str, untouched: bool) -> saving.Edit | None:
@@ -55,4 +35,4 @@ def due(connection: Connection, path: Path, digest: str, untouched: bool) -> sav
         return None
     run = Edits(*json.loads(row.text))
     is_behind = digest in run.earlier and digest != run.latest and (untouched or path.stat().st_mtime < row.at)
-    return partial(Edits.applied_to, run) if is_behind else None
+    return partial(entries.patched, run.patch) if is_behind else None

@@ -8,6 +8,11 @@ from callwheel.config.raw import Raw, items, section
 from callwheel.config.schema import as_member
 from callwheel.problem import Missing, Problem
 
+PARTS = ("agents", "groups", "flows")
+
+Patch = dict[str, dict[str, Raw | None]]
+"""For each of the PARTS, the entries that change. None is one that is removed."""
+
 
 def as_text(value: object, depth: int = 0) -> Any:
     """Every value of the file is text."""
@@ -39,3 +44,32 @@ def remove(part: str, name: str, data: Raw) -> Raw:
             if len(kept := [one for one in listed if member_id(one) != name]) < len(listed):
                 data = change("groups", group, {key: kept}, data)
     return data
+
+
+def reinstate(name: str, written: Raw, data: Raw) -> Raw:
+    """Put a removed agent back as `config.staff` wrote them down, in those of their groups that are still there."""
+    if name in section(data.get("agents")):
+        data = remove("agents", name, data)
+    data = data | {"agents": section(data.get("agents")) | {name: written["agent"]}}
+    for group, entry in section(data.get("groups")).items():
+        if seat := written["groups"].get(group):
+            members = list(items(entry.get("agents")))
+            places = {member_id(one): place for place, one in enumerate(members, 1)} | {None: 0}
+            members.insert(places.get(seat["after"], len(members)), seat["member"])
+            data = change("groups", group, {"agents": members}, data)
+        if group in written["supervises"]:
+            data = change("groups", group, {"supervisors": [*items(entry.get("supervisors")), name]}, data)
+    return data
+
+
+def patch_between(old: Raw, new: Raw) -> Patch:
+    sections = {part: (section(old.get(part)), section(new.get(part))) for part in PARTS}
+    return {
+        part: {name: now.get(name) for name in was | now if was.get(name) != now.get(name)}
+        for part, (was, now) in sections.items()
+    }
+
+
+def patched(patch: Patch, data: Raw) -> Raw:
+    parts = {part: section(data.get(part)) | patch.get(part, {}) for part in PARTS}
+    return data | {part: {name: one for name, one in parts[part].items() if one is not None} for part in PARTS}

@@ -82,6 +82,7 @@ class Import:
     rows: Sequence[Row]
     said: list[str] = field(default_factory=list)
     """What it changed, once it has been applied."""
+    added: list[str] = field(default_factory=list)
 
     def __call__(self, data: Raw) -> Raw:
         self.said = []
@@ -111,6 +112,7 @@ class Import:
         if mistakes:
             more = [f"… and {len(mistakes) - MOST_SHOWN:,} more"] * (len(mistakes) > MOST_SHOWN)
             raise Problem("\n".join([*mistakes[:MOST_SHOWN], *more]))
+        self.added = [name for name in agents if name not in section(data.get("agents"))]
         groups = {name: _with_members(name, group, memberships) for name, group in entries(data, "groups")}
         return data | {"agents": agents, "groups": groups}
 
@@ -140,7 +142,12 @@ def _with_members(name: str, group: Raw, memberships: dict[str, list[str]]) -> R
 
 
 def _changes(name: str, was: Raw | None, now: Raw, groups: list[str], wanted: list[str] | None) -> Iterator[str]:
-    changes = [f"{key} {now[key]}" for key in ("name", "number") if now.get(key) != (was or {}).get(key)]
+    old = was or {}
+    changes = [
+        f"{key} {now[key]}" + (f" (was {old[key]})" if old.get(key) else "")
+        for key in ("name", "number")
+        if now.get(key) != old.get(key)
+    ]
     if wanted is not None:
         changes += [f"joins {group}" for group in wanted if group not in groups]
         changes += [f"leaves {group}" for group in groups if group not in wanted]

@@ -25,11 +25,6 @@ def version_of(content: bytes) -> str:
     return blake2b(content, digest_size=6).hexdigest()
 
 
-def read_section(path: Path, part: str) -> tuple[str, Raw]:
-    document = Document(path)
-    return version_of(document.content), section(section(document.data).get(part))
-
-
 def draft(document: Document, path: Path, edit: Edit, fixed: Mapping[str, object] = {}) -> tuple[bytes, Site]:
     """What the file would be."""
     wanted = edit(section(document.data))
@@ -54,12 +49,16 @@ def save(path: Path, edit: Edit, version: str | None = None, fixed: Mapping[str,
     if version not in (None, version_of(document.content)):
         raise Conflict(CHANGED)
     content, site = draft(document, path, edit, fixed)
-    if content != document.content:
+    write(path, document.content, content)
+    return site
+
+
+def write(path: Path, expected: bytes, content: bytes) -> None:
+    if content != expected:
         try:
-            _replace(path.resolve(), document.content, content)
+            _replace(path.resolve(), expected, content)
         except OSError as error:
             raise Problem(f"{path} cannot be replaced, so nothing was saved: {error.strerror}") from None
-    return site
 
 
 def _replace(path: Path, expected: bytes, content: bytes) -> None:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -12,9 +12,11 @@ from callwheel import shapes
 from callwheel.explaining.editions import Editions
 from callwheel.explaining.passing import Standing, came_first, hindrance
 from callwheel.history.lens import Lens
+from callwheel.history.retelling import retold
 from callwheel.show import clock
 from callwheel.store.basis import read_basis
 from callwheel.store.figures import MISSED, RESTATED_WITHIN
+from callwheel.store.holders import AGENT, id_of
 from callwheel.store.tables import calls, offers, states
 from engine.plan import Distribution
 from engine.reasons import Rule
@@ -30,12 +32,16 @@ OUT_OF_TURN = {
 
 
 def _spells(
-    changes: list[tuple[float, Standing]], since: float, until: float
+    changes: list[tuple[float, Standing | None]], since: float, until: float
 ) -> Iterator[tuple[float, float, Standing]]:
-    """A state that was not restated on the hour is not known to have lasted: no router was running."""
+    """A state that was not restated on the hour is not known to have lasted: no router was running.
+
+    A change with no standing is of another holder of the id.
+    """
     spans = [
         (max(at, since), min(following, at + RESTATED_WITHIN, until), standing)
-        for (at, standing), (following, _) in pairwise([*changes, (until, Standing("", "", ""))])
+        for (at, standing), (following, _) in pairwise([*changes, (until, None)])
+        if standing
     ]
     merged: list[tuple[float, float, Standing]] = []
     for start, end, standing in (span for span in spans if span[0] < span[1]):
@@ -74,12 +80,19 @@ def _rings(connection: Connection, lens: Lens) -> Iterator[tuple[list[Any], set[
 
 
 def _why_another(
-    editions: Editions, ring: Any, agent: str, standing: Standing | None, rung: set[str]
+    editions: Editions,
+    ring: Any,
+    agent: str,
+    standing: Standing | None,
+    rung: set[str],
+    sees: Callable[[str, float], bool],
 ) -> tuple[bool, str] | None:
     """Whether the agent was passed over, and why the ring was not theirs. None if it was not of their flows."""
     at, basis = ring.offered_at, read_basis(ring.basis)
     split = editions.split(ring.flow, at)
-    theirs = (group for group in (ring.group, *split.groups) if agent in editions.roster(group, at).seats)
+    theirs = (
+        group for group in (ring.group, *split.groups) if agent in editions.roster(group, at).seats and sees(group, at)
+    )
     if (group := next(theirs, None)) is None:
         return None
     roster = editions.roster(group, at)
@@ -104,20 +117,32 @@ def _why_another(
     return bool(why), why or otherwise
 
 
-def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
-    state, until = states.c, min(lens.until, lens.now)
+def account(connection: Connection, lens: Lens, label: str) -> shapes.Account:
+    agent, state, until = id_of(label), states.c, min(lens.until, lens.now)
+
+    def held_the_id(at: float) -> bool:
+        return lens.holders.label(AGENT, agent, at) == label
+
+    def sees(group: str, at: float) -> bool:
+        return label == lens.own_agent or lens.sees_group(group, at)
+
+    def standing_of(row: Any) -> Standing | None:
+        away = " ".join(group for group in row.away.split() if sees(group, row.at))
+        return Standing(row.state, row.reason, away) if held_the_id(row.at) else None
+
     query = select(states).where(state.agent == agent, state.at >= lens.since - RESTATED_WITHIN, state.at < until)
-    changes = [
-        (row.at, Standing(row.state, row.reason, row.away)) for row in connection.execute(query.order_by(state.at))
-    ]
+    changes = [(row.at, standing_of(row)) for row in connection.execute(query.order_by(state.at))]
     times, editions = [at for at, _ in changes], Editions(connection, lens.since, until)
     own: list[Any] = []
     passed, others = Counter[str](), Counter[str]()
     for ring, rung in _rings(connection, lens):
-        before = bisect_right(times, ring[0].offered_at)
+        at = ring[0].offered_at
+        if not held_the_id(at):
+            continue
+        before = bisect_right(times, at)
         if theirs := [one for one in ring if one.agent == agent]:
-            own += theirs
-        elif verdict := _why_another(editions, ring[0], agent, changes[before - 1][1] if before else None, rung):
+            own += [one for one in theirs if lens.sees_ring(agent, one.group, at)]
+        elif verdict := _why_another(editions, ring[0], agent, changes[before - 1][1] if before else None, rung, sees):
             (passed if verdict[0] else others)[verdict[1]] += 1
     spells = list(_spells(changes, lens.since, until))
     seconds = defaultdict[str, float](float)
@@ -127,7 +152,7 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
     outcomes = Counter(one.outcome for one in own)
     answered, missed = outcomes[Outcome.TALKED], sum(outcomes[word] for word in MISSED)
     summary = [
-        f"Of {_times(len(own) + passed.total() + others.total(), 'ring')} in their flows, {agent} had {len(own):,}: "
+        f"Of {_times(len(own) + passed.total() + others.total(), 'ring')} in their flows, {label} had {len(own):,}: "
         f"{answered:,} answered, {missed:,} missed, {len(own) - answered - missed:,} cancelled or not over.",
         *(
             f"Passed over {_times(count)}: {why}" + (f", for {clock(seconds[why])} in all." if why in seconds else ".")
@@ -135,9 +160,8 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
         ),
         *(f"{_times(count).capitalize()}, {why}." for why, count in others.most_common()),
     ]
-    seen = (one for one in own[-MOST_LISTED:] if lens.groups is None or one.group in lens.groups)
     return {
-        "agent": agent,
+        "agent": label,
         "since": lens.local(lens.since),
         "until": lens.local(until),
         "summary": summary,
@@ -145,8 +169,13 @@ def account(connection: Connection, lens: Lens, agent: str) -> shapes.Account:
         "passed_over": dict(passed),
         "seconds": {words: round(total) for words, total in seconds.items()},
         "rings": [
-            {"call": one.call, "at": lens.local(one.offered_at), "outcome": one.outcome, "why": one.reason}
-            for one in seen
+            {
+                "call": one.call,
+                "at": lens.local(one.offered_at),
+                "outcome": one.outcome,
+                "why": retold(lens, one.reason, one.offered_at, agent, one.group),
+            }
+            for one in own[-MOST_LISTED:]
         ],
         "spells": [
             {

@@ -12,10 +12,12 @@ from callwheel import shapes
 from callwheel.explaining.editions import Editions
 from callwheel.explaining.passing import FREE, ORDERED, Standing, came_first, hindrance, order_from_mark
 from callwheel.history.lens import Lens
+from callwheel.history.retelling import retold
 from callwheel.problem import Missing
 from callwheel.show import clock
 from callwheel.store.basis import Basis, read_basis
 from callwheel.store.figures import RESTATED_WITHIN
+from callwheel.store.holders import AGENT, GROUP
 from callwheel.store.tables import calls, notes, offers, states
 from engine.plan import Distribution
 from engine.reasons import Rule
@@ -25,6 +27,8 @@ MOST_NAMED = 8
 MOST_RINGS = 100
 MOST_EARLIER = 10
 NO_BASIS = read_basis("")
+ELSEWHERE = "It went to another team."
+"""All that is told of rings which the asker may not see."""
 
 ENDINGS = {
     Outcome.NO_ANSWER: "{} did not answer in {}.",
@@ -87,8 +91,14 @@ class Teller:
         self._just_rung = {row.agent for row in rows if row.at == at and row.state == AgentState.RINGING}
         self._known_until = max(at, self._known_until)
 
-    def _sees(self, group: str | None) -> bool:
-        return self._lens.groups is None or group in self._lens.groups
+    def _label(self, agent: str, at: float) -> str:
+        return self._lens.holders.label(AGENT, agent, at)
+
+    def _by_label(self, reasons: Mapping[str, str], at: float) -> str:
+        return _grouped({self._label(agent, at): reason for agent, reason in reasons.items()})
+
+    def _is_seen(self, offer: Row[Any]) -> bool:
+        return self._lens.sees_ring(offer.agent, offer.group, offer.offered_at)
 
     def _stood(
         self, at: float, every_group: bool, but: str | None = None, basis: Basis = NO_BASIS, rung: Container[str] = ()
@@ -99,16 +109,17 @@ class Teller:
         for group in split.groups:
             if group == but and split.distribution == Distribution.CASCADE and not rung:
                 return
-            if group == but or not self._sees(group):
+            if group == but or not self._lens.sees_group(group, at):
                 continue
             roster, standing = self._editions.roster(group, at), self._standing
             words = {
                 name: hindrance(roster, basis, group, name, standing.get(name), rung) or FREE for name in roster.seats
             }
+            label = self._lens.holders.label(GROUP, group, at)
             if FREE not in words.values():
-                yield f"{group} had nobody free: {_grouped(words) or 'it has no agents'}."
+                yield f"{label} had nobody free: {self._by_label(words, at) or 'it has no agents'}."
             elif every_group:
-                yield f"Those who were free in {group} could not take this call yet: {_grouped(words)}."
+                yield f"Those who were free in {label} could not take this call yet: {self._by_label(words, at)}."
 
     def _ring(self, first: Row[Any], rung: set[str], together: list[str]) -> Step:
         at, group, basis = first.offered_at, first.group, read_basis(first.basis)
@@ -122,27 +133,29 @@ class Teller:
             for name in ahead
             if (why := hindrance(roster, basis, group, name, self._standing.get(name), rung))
         }
-        if passed and self._sees(group):
-            more.append(f"Passed over: {_grouped(passed)}.")
-        named = [f"{one} ({self._names[one]})" if self._names.get(one) else one for one in together]
-        rang = f"It rang {', '.join(named)}{f' of {group}' if group else ''}"
-        return at, "ringing", f"{rang}, because {first.reason}." if first.reason else f"{rang}.", more
+        if passed and self._lens.sees_group(group, at):
+            more.append(f"Passed over: {self._by_label(passed, at)}.")
+        labels = [self._label(one, at) for one in together]
+        named = [f"{one} ({self._names[one]})" if self._names.get(one) else one for one in labels]
+        of_group = f" of {self._lens.holders.label(GROUP, group, at)}" if group else ""
+        reason = retold(self._lens, first.reason, at, first.agent, group)
+        because = f", because {reason}" if reason else ""
+        return at, "ringing", f"It rang {', '.join(named)}{of_group}{because}.", more
 
     def _endings(self, offer: Row[Any]) -> Iterator[Step]:
+        agent = self._label(offer.agent, offer.offered_at)
         if offer.answered_at:
             waited = clock(offer.answered_at - self._call.arrived_at)
-            yield offer.answered_at, "answered", f"{offer.agent} answered. The caller had waited {waited}.", []
+            yield offer.answered_at, "answered", f"{agent} answered. The caller had waited {waited}.", []
         if offer.answered_at and offer.ended_at:
             kind, where, *_ = f"{offer.ending}|".split("|")
-            how = TALK_ENDINGS.get(kind, "The talk with {} ended").format(offer.agent) + f" to {where}" * (
-                kind == "blind"
-            )
+            how = TALK_ENDINGS.get(kind, "The talk with {} ended").format(agent) + f" to {where}" * (kind == "blind")
             yield offer.ended_at, "talking", f"{how}, after {clock(offer.ended_at - offer.answered_at)}.", []
         elif offer.ended_at:
             yield (
                 offer.ended_at,
                 "closed",
-                ENDINGS[offer.outcome].format(offer.agent, clock(offer.ended_at - offer.offered_at)),
+                ENDINGS[offer.outcome].format(agent, clock(offer.ended_at - offer.offered_at)),
                 [],
             )
 
@@ -153,14 +166,16 @@ class Teller:
         query = select(row.id, row.flow, row.arrived_at).where(*same).order_by(row.arrived_at).limit(MOST_EARLIER)
         for other in self._connection.execute(query) if call.uniqueid else ():
             when = "came here from" if other.arrived_at < call.arrived_at else "later went on to"
-            yield f"The caller {when} the flow {other.flow}, as the call {other.id}."
+            flow = f"the flow {other.flow}" if self._lens.sees_flow(other.flow) else "another flow"
+            yield f"The caller {when} {flow}, as the call {other.id}."
 
     def steps(self) -> list[Step]:
         call, rings, rung = self._call, defaultdict(list), set[str]()
         caller = (
             shapes.shown_caller(call.identity, call.caller, call.caller_name)["caller"] or "A caller with no number"
         )
-        label, flow = f" ({call.label})" if call.label else "", f", for the flow {call.flow}" if call.flow else ""
+        label = f" ({call.label})" if call.label else ""
+        flow = f", for the flow {call.flow}" if call.flow and self._lens.sees_flow(call.flow) else ""
         opening = f"A callback to {caller} took its turn" if call.callback else f"{caller} called {call.number}{label}"
         asks = [f"It had the priority {call.priority}."] * (call.priority is not None) + [*self._other_calls()]
         steps: list[Step] = [(call.arrived_at, "busy", f"{opening}{flow}.", asks)]
@@ -172,16 +187,22 @@ class Teller:
         moments = [next(alike) for _, alike in groupby(moments, _sameness)]
         for index, (at, is_ring, rows) in enumerate(moments[:MOST_RINGS]):
             if is_ring:
-                steps.append(self._ring(rows[0], rung, [one.agent for one in rows]))
-                steps += [step for one in rows for step in self._endings(one)]
+                if seen := list(filter(self._is_seen, rows)):
+                    steps.append(self._ring(seen[0], rung, [one.agent for one in seen]))
+                    steps += [step for one in seen for step in self._endings(one)]
+                elif steps[-1][2] != ELSEWHERE:
+                    steps.append((at, "busy", ELSEWHERE, []))
+                answers = (one.answered_at for one in rows if one.answered_at and one not in seen)
+                steps += [(answered_at, "answered", "Another team answered.", []) for answered_at in answers]
                 rung |= {one.agent for one in rows if one.outcome != Outcome.WITHDRAWN}
             elif rows[0].is_wait:
                 ends = (later for later, ring, (row, *_) in moments[index + 1 :] if ring or row.is_wait)
                 until = next(ends, call.ended_at or self._lens.now)
                 stood = self._stood(at, every_group=not Rule.STICKY_BUSY.is_in(rows[0].reason))
-                steps.append((at, "wrapup", f"It waited {clock(until - at)}, because {rows[0].reason}.", list(stood)))
+                reason = retold(self._lens, rows[0].reason, at)
+                steps.append((at, "wrapup", f"It waited {clock(until - at)}, because {reason}.", list(stood)))
             else:
-                steps.append((at, "busy", f"Then {rows[0].reason}.", []))
+                steps.append((at, "busy", f"Then {retold(self._lens, rows[0].reason, at)}.", []))
         if len(moments) > MOST_RINGS:
             steps.append(
                 (moments[MOST_RINGS][0], "closed", f"{len(moments) - MOST_RINGS:,} more rings and waits followed.", [])
@@ -190,7 +211,8 @@ class Teller:
             steps.append((self._lens.now, "busy", "It has not ended yet.", []))
         elif not call.agent or len(moments) > MOST_RINGS:
             kind = "abandoned" if call.result == Result.ABANDONED else "other"
-            ended = f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {call.reason}."
+            reason = retold(self._lens, call.reason, call.answered_at or call.arrived_at)
+            ended = f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {reason}."
             for_want = call.result in (Result.FULL, Result.UNSTAFFED)
             steps.append((call.ended_at, kind, ended, list(self._stood(call.ended_at, False)) if for_want else []))
         return sorted(steps, key=lambda step: step[0])

@@ -7,8 +7,11 @@ from typing import Any, TypeVar
 from sqlalchemy import Column, Connection, RowMapping, Select, exists, func, select, tuple_
 
 from callwheel.history.lens import Lens
+from callwheel.history.retelling import retold
 from callwheel.problem import Missing, Problem
 from callwheel.shapes import AuditEntry, Page, PastCall, PastCallWithRings, StickyPair, Unreached, shown_caller
+from callwheel.store.holders import AGENT, GROUP, MARK
+from callwheel.store.records import AUDIT_WORDS
 from callwheel.store.tables import audit, callbacks, calls, contacts, offers, sticky
 from engine.words import Result
 
@@ -41,22 +44,28 @@ def _page(
 
 def _call(lens: Lens, row: RowMapping) -> PastCall:
     answered_at, ended_at = row["answered_at"], row["ended_at"]
-    return {
+    at, label = answered_at or row["arrived_at"], lens.holders.label
+    is_own = lens.owns_call(row["flow"], row["group"], row["agent"], at)
+    call: PastCall = {
         "id": row["id"],
         "arrived_at": lens.local(row["arrived_at"]),
         **shown_caller(row["identity"], row["caller"], row["caller_name"]),
         "number": row["number"],
         "label": row["label"],
         "flow": row["flow"],
-        "group": row["group"],
-        "agent": row["agent"],
+        "group": row["group"] and label(GROUP, row["group"], at),
+        "agent": row["agent"] and label(AGENT, row["agent"], at),
         "result": row["result"],
         "wait": round((answered_at or ended_at) - row["arrived_at"], 1),
         "talk": round(ended_at - (answered_at or ended_at), 1),
         "rings": row["rings"],
         "callback": row["callback"],
         "uniqueid": row["uniqueid"],
+        "agent_name": "",
     }
+    if not is_own:  # The asker's agents were rung, but the call ended with another team.
+        call |= {"flow": row["flow"] if lens.sees_flow(row["flow"]) else None, "group": None, "agent": None, "talk": 0}
+    return call
 
 
 def ended_calls(lens: Lens) -> Select[Any]:
@@ -75,8 +84,14 @@ def one_call(connection: Connection, lens: Lens, name: str) -> PastCallWithRings
     return {
         **_call(lens, row),
         "offers": [
-            {"agent": one.agent, "at": lens.local(one.offered_at), "outcome": one.outcome, "why": one.reason}
+            {
+                "agent": lens.holders.label(AGENT, one.agent, one.offered_at),
+                "at": lens.local(one.offered_at),
+                "outcome": one.outcome,
+                "why": retold(lens, one.reason, one.offered_at, one.agent, one.group),
+            }
             for one in rings
+            if lens.sees_ring(one.agent, one.group, one.offered_at)
         ],
     }
 
@@ -86,7 +101,8 @@ def page_of_unreached(connection: Connection, lens: Lens, after: str | None, lim
     call, other = calls.c, calls.alias().c
     theirs = other.identity == call.identity, ~other.callback
     answered, abandoned = other.result == Result.ANSWERED, other.result == Result.ABANDONED
-    tries = select(func.count()).where(*theirs, abandoned, other.arrived_at >= lens.since).scalar_subquery()
+    seen = lens._replace(wanted={}).conditions(other)
+    tries = select(func.count()).where(*theirs, abandoned, other.arrived_at >= lens.since, *seen).scalar_subquery()
     query = ended_calls(lens).add_columns(tries.label("tries"))
     query = query.where(
         call.result == Result.ABANDONED,
@@ -113,17 +129,23 @@ def page_of_sticky(
 
     conditions = (sticky.c[name].in_(values) for name, values in wanted.items() if values is not None)
     query = select(sticky, (sticky.c.flow + sticky.c.caller).label("id")).where(*conditions)
+    query = query.where(~sticky.c.agent.contains(MARK))  # A removed agent's pairs are suspended.
     return _page(connection, lens, query, sticky.c.talked_at, after, limit, shape)
 
 
 def page_of_audit(connection: Connection, lens: Lens, after: str | None, limit: int) -> Page[AuditEntry]:
     def shape(lens: Lens, row: RowMapping) -> AuditEntry:
+        details = json.loads(row["details"])
+        what = details.pop(AUDIT_WORDS, "")
         return {
             "at": lens.local(row["at"]),
             "who": row["who"],
             "source": row["source"],
             "action": row["action"],
-            "details": json.loads(row["details"]),
+            "details": details,
+            "what": what,
         }
 
-    return _page(connection, lens, select(audit).where(*lens.conditions(audit.c)), audit.c.at, after, limit, shape)
+    return _page(
+        connection, lens, select(audit).where(*lens.matching(audit.c, audit.c.at)), audit.c.at, after, limit, shape
+    )

@@ -1,14 +1,16 @@
 """Reports: the hours' sums added up by flow, number, group, agent, hour or day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Double, FromClause, Table, func, literal, select
 
 from callwheel.history.lens import Columns, Lens
 from callwheel.shapes import AgentFigures, AgentReport, CallFigures, CallReport, Seconds
-from callwheel.store.figures import STATES
+from callwheel.store.figures import HOUR, STATES, part_of_hour
+from callwheel.store.holders import AGENT, GROUP
 from callwheel.store.summing import sources
 from callwheel.store.tables import call_hours, ring_hours, state_hours
 
@@ -33,21 +35,37 @@ class Sums(defaultdict[str, float]):
 Summed = defaultdict[tuple[Any, ...], Sums]
 
 
+def _stretches(connection: Connection, lens: Lens, table: Table) -> Iterator[tuple[float, FromClause]]:
+    """The period's figures, in stretches in which no id changes hands, each with the time at which it begins."""
+    handovers = lens.holders.handovers({AGENT, GROUP} & set(table.c.keys()))
+    for start, end in pairwise([lens.since, *(at for at in handovers if lens.since < at < lens.until), lens.until]):
+        first_hour, last_hour = (round(at - (at - lens.since) % HOUR) for at in (start, end))
+        whole_from = first_hour if start == lens.since else first_hour + HOUR
+        whole_until = lens.until if end == lens.until else last_hour
+        if whole_from < whole_until:
+            for source in sources(connection, table, whole_from, whole_until, lens.now):
+                yield start, source
+        cut_hours = {hour for hour, at in ((first_hour, start), (last_hour, end)) if lens.since < at < lens.until}
+        for hour in cut_hours:
+            yield start, part_of_hour(table, hour, lens.now, start, end).subquery()
+
+
 def _add_up(
     connection: Connection,
     lens: Lens,
     table: Table,
     keys: Sequence[str],
-    conditions: Callable[[Columns], list[ColumnElement[bool]]] = lambda _: [],
+    conditions: Callable[[Columns, float], list[ColumnElement[bool]]] = lambda _sums, _at: [],
     figures: Sequence[str] = (),
 ) -> Summed:
     names = figures or [column.name for column in table.c if not column.primary_key]
     added: Summed = defaultdict(Sums)
-    for source in sources(connection, table, lens.since, lens.until, lens.now):
+    for at, source in _stretches(connection, lens, table):
         by = [source.c[key] for key in keys]
         totals = [(func.max if name == "longest_wait" else func.sum)(source.c[name]) for name in names]
-        for row in connection.execute(select(*by, *totals).where(*conditions(source.c)).group_by(*by)):
-            added[row[: len(keys)]].add(zip(names, row[len(keys) :], strict=True))
+        for row in connection.execute(select(*by, *totals).where(*conditions(source.c, at)).group_by(*by)):
+            labels = (lens.holders.label(key, value, at) for key, value in zip(keys, row, strict=False))
+            added[*labels].add(zip(names, row[len(keys) :], strict=True))
     return added
 
 
@@ -79,7 +97,7 @@ def call_figures(key: str, sums: Sums, all_offered: float, even: float | None = 
 
 
 def by_flow_and_group(connection: Connection, lens: Lens) -> dict[tuple[Any, ...], dict[str, float]]:
-    added = _add_up(connection, lens, call_hours, ("flow", "group"), lens.conditions)
+    added = _add_up(connection, lens, call_hours, ("flow", "group"), lens.of_sums)
     return {key: dict(sums) for key, sums in added.items()}
 
 
@@ -87,7 +105,7 @@ def of_calls(connection: Connection, lens: Lens, by: By, due: Mapping[str, Mappi
     """`due` is each flow's shares by group, or each group's agents."""
     keys = {"day": ("hour",), "flow": ("flow", "group")}.get(by, (by,))
     rows: defaultdict[str, Sums] = defaultdict(Sums)
-    added = _add_up(connection, lens, call_hours, keys, lens.conditions)
+    added = _add_up(connection, lens, call_hours, keys, lens.of_sums)
     for (key, *_), sums in sorted(added.items()):
         name = lens.local(key) if by == "hour" else lens.local(key)[:10] if by == "day" else key
         rows[name].add(sums.items())
@@ -135,12 +153,17 @@ def _agent_figures(agent: str, name: str, sums: Sums, all_answered: float) -> Ag
     }
 
 
-def of_agents(connection: Connection, lens: Lens, names: Mapping[str, str], only_these: bool) -> AgentReport:
-    """Unless `only_these`, also of those who have since left the file."""
-    rows = _add_up(connection, lens, ring_hours, ("agent",), lens._replace(groups=None).conditions)
-    for key, sums in _add_up(connection, lens, state_hours, ("agent",)).items():
+def of_agents(connection: Connection, lens: Lens, listed: Sequence[str], names: Mapping[str, str]) -> AgentReport:
+    """Of the agents who are `listed`, and of those who have figures in the period but have since left the file."""
+    rows = _add_up(connection, lens, ring_hours, (AGENT,), lambda sums, at: lens.matching(sums, literal(at, Double)))
+    rung = {agent for (agent,) in rows}
+    for key, sums in _add_up(connection, lens, state_hours, (AGENT,)).items():
         rows[key].add(sums.items())
-    agents = {name: rows[name,] for name in [*names, *(() if only_these else sorted(key for (key,) in rows))]}
+    found = rung if GROUP in lens.wanted else {agent for (agent,), sums in rows.items() if any(sums.values())}
+    if GROUP in lens.wanted:
+        found &= lens.holders.leavers(AGENT).keys()
+    others = sorted(agent for agent in found if lens.groups is None or agent in lens.agents)
+    agents = {name: rows[name,] for name in [*listed, *others]}
     total = Sums(*agents.values())
     duty = {name: sum(sums[state] for state in ON_DUTY) for name, sums in agents.items()}
     return {

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 from callwheel import shapes
-from callwheel.access.scope import Scope
 from callwheel.event_kinds import Kind
 from callwheel.news import views
 from callwheel.routing.router import Router
@@ -46,15 +45,6 @@ class Event:
     entered: CallRecord | None = None
     """Whoever saw it enter is told of its end too."""
     texts: dict[bool, str] = field(default_factory=dict)
-
-    def is_for(self, scope: Scope) -> bool:
-        if self.call is None:
-            return scope.sees_agent(self.agent or "")
-        group = self.record.group if isinstance(self.record, OfferRecord) else None
-        own = self.agent is not None and self.agent == scope.who.agent
-        if self.entered and scope.sees_call(self.entered.flow, self.entered.group):
-            return True
-        return own or scope.sees_call(self.call.flow, group or self.call.group)
 
     def text(self, with_caller: bool = True) -> str:
         """As JSON."""

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from callwheel.access.tenures import Tenures
 from callwheel.history import reports
 from callwheel.history.lens import Lens
 from callwheel.history.periods import whole_hours
@@ -15,9 +16,10 @@ FRESH_FOR = 1.5
 
 
 class Today:
-    def __init__(self, router: Router, ask: Callable[..., Awaitable[Any]]) -> None:
+    def __init__(self, router: Router, ask: Callable[..., Awaitable[Any]], tenures: Tenures) -> None:
         self._router = router
         self._ask = ask
+        self._tenures = tenures
         self._asking: asyncio.Task[None] | None = None
         self._asked_at = self.figures_at = 0.0
         self.figures: dict[tuple[str, str], dict[str, float]] = {}
@@ -32,6 +34,6 @@ class Today:
         zone, now = self._router.site.plan.timezone, self._router.now()
         self._asked_at = now
         with suppress(Unavailable):
-            lens = Lens(zone, now, *whole_hours("today", None, zone, now), {})
+            lens = Lens(zone, now, *whole_hours("today", None, zone, now), {}, holders=self._tenures.holders)
             self.figures = await self._ask(reports.by_flow_and_group, lens)
             self.figures_at = now

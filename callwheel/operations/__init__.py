@@ -3,7 +3,19 @@
 The pages, the API, the command line and the phones' menus all come through `perform`.
 """
 
-from callwheel.operations import accounts, agents, callers, editing, erasing, explaining, floor, past, running, sticky
+from callwheel.operations import (
+    accounts,
+    agents,
+    callers,
+    editing,
+    erasing,
+    explaining,
+    floor,
+    past,
+    restoring,
+    running,
+    sticky,
+)
 from callwheel.operations.catalogue import OPERATIONS, Operation, perform
 
 __all__ = [
@@ -18,6 +30,7 @@ __all__ = [
     "floor",
     "past",
     "perform",
+    "restoring",
     "running",
     "sticky",
 ]

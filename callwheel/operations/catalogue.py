@@ -9,18 +9,20 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from secrets import token_hex
 from typing import Annotated, Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from callwheel.access import trail
 from callwheel.access.accounts import Accounts
 from callwheel.access.scope import Role, Scope, Who
+from callwheel.access.tenures import Tenures
 from callwheel.config.site import Site
 from callwheel.problem import Forbidden, Problem
 from callwheel.shapes import COLUMNS
 from callwheel.spelling import spell
 from callwheel.store.engines import StoreError
+from callwheel.store.holders import Holders
 from callwheel.store.records import AuditRecord
 from callwheel.store.store import Store
 
@@ -49,6 +51,12 @@ class Books(Protocol):
 
     @property
     def accounts(self) -> Accounts: ...
+
+    @property
+    def tenures(self) -> Tenures: ...
+
+    @property
+    def holders(self) -> Holders: ...
 
     @property
     def now(self) -> Callable[[], float]: ...
@@ -114,11 +122,16 @@ async def perform(parts: Books, who: Who, name: str, given: Mapping[str, object]
         arguments = chosen.arguments.model_validate(given)
     except ValidationError as error:
         raise Problem("; ".join(_in_words(**detail) for detail in error.errors()[:5])) from None
-    answer = await chosen.run(parts, Scope(who, parts.site), **dict(arguments))
-    if chosen.changes:
-        with suppress(StoreError):  # It is done; its record is tried again with the others.
-            audit(parts, who, name, arguments.model_dump(exclude_defaults=True))
-            await parts.store.commit()
+    scope, is_done = Scope(who, parts.site), False
+    try:
+        answer = await chosen.run(parts, scope, **dict(arguments))
+        is_done = True
+    finally:
+        if chosen.changes and (is_done or scope.changes):  # One that fails may have changed something first.
+            with suppress(StoreError):  # Its record is tried again with the others.
+                given = arguments.model_dump(exclude_defaults=True)
+                parts.store.keep(audit_record(parts, who, name, scope.changes, given))
+                await parts.store.commit()
     return answer
 
 
@@ -127,11 +140,11 @@ def _in_words(loc: tuple[object, ...], type: str, msg: str, **_: object) -> str:
     return f"{json.dumps(str(loc[0]))[1:-1] if loc else 'arguments'}: {said}"
 
 
-def audit(parts: Books, who: Who, action: str, given: Mapping[str, Any]) -> None:
+def audit_record(parts: Books, who: Who, action: str, changes: list[str], given: Mapping[str, Any]) -> AuditRecord:
     """Callers' numbers go in only where `erase` will find them."""
     details = {name: value for name, value in given.items() if name not in SECRETS}
     if "caller" in details:
         details["caller"] = spell(parts.site.country, details["caller"])
     if "priority_callers" in details.get("changes", ()):
         details["changes"] = details["changes"] | {"priority_callers": "…"}
-    parts.store.keep(AuditRecord(parts.now(), token_hex(4), who.name, who.source, action, json.dumps(details)))
+    return trail.entry(parts.now(), who.name, who.source, action, changes, details)

@@ -8,13 +8,16 @@ from callwheel.assembly import Assembly
 from callwheel.explaining import agent as accounts
 from callwheel.explaining import call as stories
 from callwheel.history.lens import Lens
+from callwheel.history.retelling import retold
 from callwheel.operations.catalogue import STAFF, SUPERVISORS, Books, Text, operation
-from callwheel.operations.editing import Section, edit_of
-from callwheel.operations.past import When, lens_of
+from callwheel.operations.editing import Section, edit_of, suggestible
+from callwheel.operations.mistakes import only_their_own
+from callwheel.operations.past import When, lens_of, names_of
 from callwheel.problem import Missing, Problem
 from callwheel.simulation import preview
 from callwheel.snapshot import in_a_copy
 from callwheel.spelling import spell
+from callwheel.store.holders import AGENT
 from engine.claims import Claim, Origin
 from engine.commands import Finish
 from engine.foresight import MOST_RINGS, foresee
@@ -28,7 +31,8 @@ SHORT_STORY = 2500
 @operation("GET /why/{call}", SUPERVISORS)
 async def why_call(books: Books, scope: Scope, call: Text) -> shapes.Story:
     """A call's story. Name it by its id, its Asterisk uniqueid, or its caller's number for their latest."""
-    question = stories.story, lens_of(books, scope), call, spell(scope.site.country, call), scope.site.names
+    lens = lens_of(books, scope)
+    question = stories.story, lens, call, spell(scope.site.country, call), names_of(scope, lens)
     try:
         return await books.look_up(*question, SHORT_STORY / (1 + len(scope.site.plan.agents)))
     except stories.TooLong:
@@ -43,11 +47,11 @@ async def why_agent(
     lens = lens_of(books, scope, since or "today", until)
     if min(lens.until, lens.now) - lens.since > LONGEST_ACCOUNT:
         raise Problem("an account covers at most 31 days: for longer, use `report --by agent`")
-    if scope.who.role is Role.AGENT:
-        lens = lens._replace(groups=None)
-    may_have_left = scope.who.role is Role.ADMIN and agent not in scope.site.plan.agents
+    agent = lens.holders.as_label(AGENT, agent)
+    has_left = agent in lens.holders.leavers(AGENT) and agent in lens.agents
+    may_have_left = has_left or (scope.who.role is Role.ADMIN and agent not in scope.site.plan.agents)
     account = await books.ask_history(accounts.account, lens, agent if may_have_left else scope.agent(agent))
-    if not account["spells"] and not account["offered"]:
+    if not account["spells"] and not account["offered"] and not has_left:
         scope.agent(agent)
     return account
 
@@ -62,11 +66,12 @@ async def foretell(parts: Assembly, scope: Scope, number: Text, caller: Text | N
     scope.flow(flow)
     async with parts.copying:
         rings, end = await in_a_copy(lambda: foresee(parts.router.engine, claim, parts.now()))
+    lens = lens_of(parts, scope)
     seen = [ring for ring in rings if scope.sees_group(ring.group)]
     then = "It would go on to others." if len(rings) == MOST_RINGS else "It would go round again."
     if end:
         how = f"end as {end.result}" if isinstance(end, Finish) else "wait"
-        then = f"It would {how}: {in_words(end.reason)}."
+        then = f"It would {how}: {retold(lens, in_words(end.reason), lens.now)}."
     notes = {
         f"The plain hunt would take it instead, since {parts.exchange.trouble}.": parts.exchange.trouble,
         "The look-up was not asked, and may name another.": scope.site.lookup and caller,
@@ -76,7 +81,11 @@ async def foretell(parts: Assembly, scope: Scope, number: Text, caller: Text | N
         "order": [offer.agent for ring in seen for offer in ring.offers],
         "flow": flow,
         "rings": [
-            {"agents": [one.agent for one in ring.offers], "group": ring.group, "why": in_words(ring.reason)}
+            {
+                "agents": [one.agent for one in ring.offers],
+                "group": ring.group,
+                "why": retold(lens, in_words(ring.reason), lens.now),
+            }
             for ring in seen
         ],
         "then": then,
@@ -103,9 +112,11 @@ async def preview_edit(
 ) -> shapes.Preview:
     """What an edit would change, and what that would have done to yesterday's calls. Nothing is saved."""
     edit = edit_of(scope, part, name, changes)
-    found = await parts.trial_worker.run(preview.of_edit, parts.path, edit, scope.site.fixed, _yesterday(parts, scope))
+    site, yesterday = scope.site, _yesterday(parts, scope)
+    with only_their_own(scope, suggestible):
+        found = await parts.trial_worker.run(preview.of_edit, parts.path, site.content, edit, site.fixed, yesterday)
     if found["yesterday"] and scope.groups is not None:  # Of the whole site, they see nothing.
-        found["yesterday"] |= {"change": {}, "assumed": []}
+        found["yesterday"] |= {"change": {}, "assumed": [], "skipped": {}}
         for one in found["yesterday"]["outcomes"]:
             one["total"], one["hours"] = {}, {}
             one["flows"] = {key: row for key, row in one["flows"].items() if scope.sees_flow(key)}

@@ -6,10 +6,11 @@ from heapq import nsmallest
 from itertools import chain
 
 from callwheel import shapes
+from callwheel.access import trail
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
 from callwheel.history.reports import Sums, call_figures
-from callwheel.news import views
+from callwheel.news import seen, views
 from callwheel.operations.catalogue import SUPERVISORS, WATCHERS, Text, operation
 from callwheel.operations.deciding import decide, mirrored, seconds
 from callwheel.problem import Problem
@@ -19,6 +20,7 @@ from engine.model import Call, Flow
 FIRST_SHOWN = 20
 FIGURES_WAIT = 2.0
 LONGEST_OVERRIDE = 366 * 86400
+HELD = {True: "held open", False: "held closed", None: "its usual hours"}
 
 
 @operation("GET /groups", WATCHERS)
@@ -37,18 +39,10 @@ async def get_group(parts: Assembly, scope: Scope, group: Text) -> shapes.GroupI
     return {**views.group(one), "ring": ring}
 
 
-def _flow(parts: Assembly, scope: Scope, flow: Flow, calls: list[Call]) -> shapes.Flow:
-    shown = views.flow(parts.floor, flow, calls)
-    for stake in shown["groups"]:
-        if not scope.sees_group(stake["group"]):
-            stake["mark"] = stake["next"] = None
-    return shown
-
-
 def lines(parts: Assembly, scope: Scope) -> dict[Flow, list[Call]]:
     """Each flow that may be seen, with those of its waiting calls that may."""
     return {
-        flow: [call for call in views.in_line(flow) if scope.sees_call(name, call.group)]
+        flow: [call for call in views.in_line(flow) if seen.sees_waiting(scope, call)]
         for name, flow in parts.floor.flows.items()
         if scope.sees_flow(name)
     }
@@ -57,14 +51,14 @@ def lines(parts: Assembly, scope: Scope) -> dict[Flow, list[Call]]:
 @operation("GET /flows", WATCHERS)
 async def list_flows(parts: Assembly, scope: Scope) -> list[shapes.Flow]:
     """The flows, with each group's calls this hour, its mark, and who is next."""
-    return [_flow(parts, scope, flow, calls) for flow, calls in lines(parts, scope).items()]
+    return [seen.flow(parts.floor, scope, flow, calls) for flow, calls in lines(parts, scope).items()]
 
 
 @operation("GET /flows/{flow}", WATCHERS)
 async def get_flow(parts: Assembly, scope: Scope, flow: Text) -> shapes.Flow:
     """One flow."""
     one = parts.floor.flows[scope.flow(flow)]
-    return _flow(parts, scope, one, lines(parts, scope)[one])
+    return seen.flow(parts.floor, scope, one, lines(parts, scope)[one])
 
 
 @operation("GET /board", WATCHERS)
@@ -91,7 +85,7 @@ def board_now(parts: Assembly, scope: Scope) -> shapes.Board:
         "waiting": len(calls),
         "longest_wait": views.longest_wait(calls, now),
         "first": [views.waiting(turn[-1], now, scope.sees_callers) for turn in first],
-        "flows": [_flow(parts, scope, flow, line) for flow, line in waiting.items()],
+        "flows": [seen.flow(parts.floor, scope, flow, line) for flow, line in waiting.items()],
         "figures_at": parts.today.figures_at,
         "total": call_figures("total", total, total["offered"]),
         "today": [call_figures(flow, sums, total["offered"]) for flow, sums in today.items()],
@@ -114,5 +108,8 @@ async def override(
     if length is not None and not 0 < length <= LONGEST_OVERRIDE:
         raise Problem("an override lasts longer than 0 and at most 366d: use `hours auto` to lift one")
     record = OverrideRecord(scope.schedule(schedule), is_open, now, length and now + length)
+    was = parts.floor.overrides.get(schedule)
     await decide(parts, f"{schedule} was not changed", record)
+    new = HELD[is_open] + (f" for {lasting}" if length else "")
+    scope.changes.append(trail.change(f"The schedule {schedule}", HELD[was.is_open if was else None], new))
     return await mirrored(parts)

@@ -3,7 +3,8 @@
 `since` and `until` are a day (`2030-06-03`, `today`, `yesterday`), a time (`2030-06-03T14:00`), or a while ago (`7d`).
 """
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping
 from datetime import tzinfo
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from callwheel.history.periods import period, whole_hours
 from callwheel.operations.catalogue import STAFF, SUPERVISORS, Books, Text, operation
 from callwheel.shapes import Page
 from callwheel.spelling import spell
+from callwheel.store.holders import AGENT, GROUP, Holders
 from engine.plan import Distribution
 from engine.words import Result
 
@@ -24,6 +26,28 @@ When = Annotated[
     Text | None, Field(description="2030-06-03, 2030-06-03T14:00, today, yesterday, or 7d for so long ago")
 ]
 Limit = Annotated[int, Field(ge=1, le=1000)]
+
+
+def _agents_seen(scope: Scope, holders: Holders, groups: set[str]) -> set[str]:
+    """Those of these groups: now, or when they were removed from the file."""
+    plan = scope.site.plan
+    seen = {agent for group in groups & plan.groups.keys() for agent in plan.groups[group].agents}
+    for label, tenure in holders.leavers(AGENT).items():
+        theirs = json.loads(tenure.entry)["groups"] if tenure.entry else ()
+        if any(holders.label(GROUP, group, tenure.until or 0) in groups for group in theirs):
+            seen.add(label)
+    return seen | ({scope.who.agent} if scope.who.agent else set())
+
+
+def names_of(scope: Scope, lens: Lens) -> dict[str, str]:
+    """By label, with those who have left."""
+    return {**{label: tenure.name for label, tenure in lens.holders.leavers(AGENT).items()}, **scope.site.names}
+
+
+def _name_agents(scope: Scope, lens: Lens, calls: Iterable[shapes.PastCall]) -> None:
+    names = names_of(scope, lens)
+    for call in calls:
+        call["agent_name"] = names.get(call["agent"] or "", "")
 
 
 def lens_of(
@@ -39,10 +63,16 @@ def lens_of(
     values = {column: value for column, value in wanted.items() if value}
     if "number" in values:
         values["number"] = spell(site.country, values["number"]) or values["number"]
-    lens = Lens(site.plan.timezone, now, *read(since, until, site.plan.timezone, now), values)
+    holders, own = books.holders, scope.who.agent
+    values |= {kind: holders.as_label(kind, values[kind]) for kind in (AGENT, GROUP) if kind in values}
+    lens = Lens(site.plan.timezone, now, *read(since, until, site.plan.timezone, now), values, holders=holders)
+    if scope.groups is None:
+        return lens
     if scope.who.role is Role.AGENT:
-        return lens._replace(wanted=values | {"agent": scope.agent(values.get("agent") or scope.who.agent or "")})
-    return lens._replace(groups=scope.groups, flows=list(filter(scope.sees_flow, site.plan.flows)))
+        values[AGENT] = scope.agent(values.get(AGENT) or own or "")
+    groups = {holders.as_label(GROUP, group) for group in scope.groups}
+    flows = list(filter(scope.sees_flow, site.plan.flows))
+    return lens._replace(groups=groups, flows=flows, agents=_agents_seen(scope, holders, groups), own_agent=own)
 
 
 @operation("GET /calls", STAFF)
@@ -63,13 +93,18 @@ async def list_calls(
     """Calls that have ended, the latest to arrive first. `number` is what was dialled, and `agent` who talked."""
     wanted = {"flow": flow, "number": number, "group": group, "agent": agent, "result": result}
     lens = lens_of(books, scope, since, until, period, identity=caller and scope.number(caller), **wanted)
-    return await books.ask_history(listing.page_of_calls, lens, after, limit)
+    page = await books.ask_history(listing.page_of_calls, lens, after, limit)
+    _name_agents(scope, lens, page["rows"])
+    return page
 
 
 @operation("GET /calls/{call}", STAFF)
 async def get_call(books: Books, scope: Scope, call: Text) -> shapes.PastCallWithRings:
     """One call that has ended, with its rings."""
-    return await books.ask_history(listing.one_call, lens_of(books, scope), call)
+    lens = lens_of(books, scope)
+    found = await books.ask_history(listing.one_call, lens, call)
+    _name_agents(scope, lens, [found])
+    return found
 
 
 @operation("GET /reports/calls", SUPERVISORS)
@@ -102,9 +137,9 @@ async def report_agents(
     """Each agent's rings, talks and seconds in each state, over whole hours. With `group`, that group's rings alone."""
     site = scope.site
     listed = site.plan.groups[scope.group(group)].agents if group else site.plan.agents
-    names = {name: site.names[name] for name in listed if scope.sees_agent(name)}
     lens = lens_of(books, scope, since, until, whole_hours, group=group)
-    return await books.ask_history(reports.of_agents, lens, names, bool(group) or scope.groups is not None)
+    shown = list(filter(scope.sees_agent, listed))
+    return await books.ask_history(reports.of_agents, lens, shown, names_of(scope, lens))
 
 
 @operation("GET /reports/unreached", SUPERVISORS)

@@ -10,6 +10,7 @@ from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
 from callwheel.config.site import Site
 from callwheel.config.tls import context_of
+from callwheel.editing import differences
 from callwheel.news import views
 from callwheel.operations.agents import list_agents
 from callwheel.operations.callers import list_callbacks, list_waiting
@@ -18,6 +19,7 @@ from callwheel.operations.floor import list_flows, list_schedules
 from callwheel.problem import Problem
 from callwheel.store.engines import StoreError
 from callwheel.store.formats import read_format
+from callwheel.store.records import TenureRecord
 from engine.events import TimePassed
 
 log = structlog.get_logger()
@@ -82,8 +84,14 @@ async def check_store(parts: Assembly, _scope: Scope) -> str | None:
     return parts.store.trouble
 
 
+@operation("GET")
+async def unloaded_changes(parts: Assembly, scope: Scope) -> list[str]:
+    """How the file on disk differs from the one in use."""
+    return await parts.file_worker.run(differences.between, parts.path, scope.site.content, None)
+
+
 @operation("POST /reload")
-async def reload(parts: Assembly, _scope: Scope) -> shapes.Done:
+async def reload(parts: Assembly, scope: Scope) -> shapes.Done:
     """Apply the file. A bad one changes nothing."""
     async with parts.reloading:
         try:
@@ -92,20 +100,24 @@ async def reload(parts: Assembly, _scope: Scope) -> shapes.Done:
             log.error("reload refused, and nothing changed", why=str(problem))
             raise Problem(f"{problem}\nNothing changed: the router runs on as it was.") from None
         shared = site.digest != parts.site.digest and len(parts.term.routers) > 1
-        notes = (await take_up(parts, site))["notes"]
+        changes = await parts.file_worker.run(differences.between, parts.path, parts.site.content, site.content, True)
+        scope.changes += changes or ["The file is reloaded, and no setting in it has changed"]
+        notes = (await take_up(parts, scope, site))["notes"]
         return {"notes": notes + ["Each standby needs the same file, and a reload of its own."] * shared}
 
 
-async def take_up(parts: Assembly, site: Site) -> shapes.Done:
-    """Its notes say what the admin still has to do."""
+async def take_up(parts: Assembly, scope: Scope, site: Site, restoring: TenureRecord | None = None) -> shapes.Done:
+    """Its notes say who has left or come back, and what the admin still has to do."""
     old = parts.site
-    parts.welcome(site)
-    parts.router.replan(site)
+    async with parts.accounts.turn, parts.deciding:  # No change to a leaver may be half made.
+        turnover = parts.welcome(site, restoring)
+        parts.router.replan(site)
+    scope.changes += turnover
     if site.tls:
         context_of(*site.tls, parts.tls)
     await parts.exchange.follow_site()
     pbxs = parts.exchange.pbxs
-    notes = [
+    notes = turnover + [
         f"The plain hunt of {name} does not have the change yet: {pbx.trouble}"
         for name, pbx in pbxs.items()
         if pbx.trouble

@@ -1,13 +1,14 @@
 """Callers who stick to an agent."""
 
 from callwheel import shapes
+from callwheel.access import trail
 from callwheel.access.scope import Scope
 from callwheel.assembly import Assembly
 from callwheel.history import listing
 from callwheel.operations.catalogue import SUPERVISORS, Books, Text, operation
 from callwheel.operations.deciding import decide
 from callwheel.operations.past import Limit, lens_of
-from callwheel.problem import Missing, Problem
+from callwheel.problem import Forbidden, Missing, Problem
 from callwheel.shapes import Done
 from engine.commands import StickyExpired, StickyRecord
 from engine.plan import FlowPlan
@@ -46,13 +47,17 @@ async def list_sticky(
 async def stick(parts: Assembly, scope: Scope, caller: Text, flow: Text, agent: Text) -> Done:
     """Send this caller to this agent first, as if they had just talked."""
     plan = _sticky_flow(scope, flow)
-    if not any(stake.group in scope.site.groups_of[scope.agent(agent)] for stake in plan.stakes):
+    groups = scope.site.groups_of[scope.agent(agent)]
+    if not any(stake.group in groups and scope.sees_group(stake.group) for stake in plan.stakes):
         raise Problem(f"{agent} is in none of the groups of {flow}")
     if not scope.site.plan.agents[agent].sticky:
         raise Problem(f"{agent} has `sticky: false`")
-    await decide(
-        parts, "the pair was not set", StickyRecord(plan.sticky_book, scope.number(caller), agent, parts.now())
-    )
+    number = scope.number(caller)
+    was = parts.floor.memory.sticky_agent(plan, number, parts.now())
+    if was and scope.site.groups_of.get(was) and not scope.sees_agent(was):
+        raise Forbidden("this caller has a sticky agent in another team: ask an admin")
+    await decide(parts, "the pair was not set", StickyRecord(plan.sticky_book, number, agent, parts.now()))
+    scope.changes.append(trail.change(f"The caller's sticky agent in {flow}", was or "nobody", agent))
     return {"notes": []}
 
 
@@ -63,4 +68,5 @@ async def unstick(parts: Assembly, scope: Scope, caller: Text, flow: Text | None
     if not (pairs := [pair for pair in pairs if scope.sees_agent(pair.agent)]):
         raise Missing(f"{caller} has no sticky agent")
     await decide(parts, "the pair was not forgotten", *(StickyExpired(pair.flow, pair.caller) for pair in pairs))
+    scope.changes += [trail.change(f"The caller's sticky agent in {one.flow}", one.agent, "nobody") for one in pairs]
     return {"notes": []}

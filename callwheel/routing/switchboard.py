@@ -1,7 +1,8 @@
 """The agents' ON/OFF switches, as the engine, the store and the PBX's mirror share them."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
+from callwheel.access import trail
 from callwheel.store.records import ConfirmationRecord
 from callwheel.store.store import Store
 from engine.commands import SwitchRecord
@@ -11,7 +12,7 @@ from engine.events import Decided
 class Switchboard:
     def __init__(
         self,
-        off: Container[str],
+        off: Mapping[str, SwitchRecord],
         known: set[str],
         confirmations: Iterable[ConfirmationRecord],
         store: Store,
@@ -32,14 +33,24 @@ class Switchboard:
             if agent not in self._known:
                 self._known.add(agent)
                 self._store.keep(SwitchRecord(agent, on))
-                self.flip(agent, on)
+                if on != self.is_on(agent):
+                    self._tell(Decided(SwitchRecord(agent, on)))
 
     def is_on(self, agent: str) -> bool:
         return agent not in self._off
 
     def flip(self, agent: str, on: bool) -> None:
         if on != self.is_on(agent):
-            self._tell(Decided(SwitchRecord(agent, on)))
+            self.switch_by_phone(SwitchRecord(agent, on))
+
+    def switch_by_phone(self, switch: SwitchRecord) -> None:
+        """The dialplan deals with these feature codes by itself, so no operation puts them in the audit trail."""
+        agent = switch.agent
+        was = self._off.get(agent, SwitchRecord(agent, True))
+        self._tell(Decided(switch))
+        if was != switch:
+            details = {"agent": agent, "on": switch.is_on}
+            self._store.keep(trail.entry(self._now(), agent, "phone", "switch", [trail.switched(was, switch)], details))
 
     def confirmed(self, pbx: str, agent: str) -> bool | None:
         record = self._confirmed.get((pbx, agent))

@@ -89,3 +89,11 @@ OF_ONE_HOUR: dict[Table, Callable[[float, float], Query]] = {
 
 TIMES = {tables.calls: "arrived_at", tables.offers: "offered_at", tables.states: "at"}
 """What puts a row of each table in an hour."""
+
+
+def part_of_hour(table: Table, hour: float, now: float, since: float, until: float) -> Query:
+    """The figures of those rows of the hour whose time lies between `since` and `until`."""
+    query = OF_ONE_HOUR[table](hour, now)
+    [rows] = query.get_final_froms()
+    at = next(rows.c[name] for name in TIMES.values() if name in rows.c)
+    return query.where(at >= since, at < until)

@@ -43,13 +43,17 @@ def read_tenures(connection: Connection) -> list[TenureRecord]:
 
 
 class Holders:
-    """Needs the tenures of only those ids that have been removed at some time. Any other id has had one holder."""
+    """Keeps the tenures of only those ids that have been removed at some time. Any other id has had one holder."""
 
     def __init__(self, tenures: Iterable[TenureRecord] = ()) -> None:
         by_id = defaultdict(list)
         for tenure in sorted(tenures):
             by_id[tenure.kind, tenure.id].append(tenure)
-        self._tenures: dict[tuple[str, str], list[TenureRecord]] = dict(by_id)
+        self._tenures = {name: held for name, held in by_id.items() if held[0].until is not None}
+
+    def __bool__(self) -> bool:
+        """Whether any id has ever been removed."""
+        return bool(self._tenures)
 
     def _at(self, kind: str, name: str, at: float) -> tuple[TenureRecord, TenureRecord] | None:
         """The id's tenure at that time, and its latest. A call that outlasts a removal is still the leaver's."""

@@ -91,6 +91,10 @@ class TenureRecord(NamedTuple):
     """JSON: the holder's switch, PIN and the like, put aside when the id passed to another holder."""
 
 
+AUDIT_WORDS = "what"
+"""The key under which the details of an audit record say in words what changed."""
+
+
 class AuditRecord(NamedTuple):
     at: float
     id: str

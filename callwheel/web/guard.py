@@ -7,10 +7,9 @@ import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from callwheel.access.attempts import Attempts
-from callwheel.access.scope import Role, Who
+from callwheel.access import trail
+from callwheel.access.scope import Who
 from callwheel.assembly import Assembly
-from callwheel.operations.catalogue import audit
 from callwheel.problem import Forbidden, Problem
 from callwheel.web import assets
 from callwheel.web.answers import as_json, refusal
@@ -38,7 +37,7 @@ def csrf_token(request: web.Request) -> str:
 class Guard:
     def __init__(self, parts: Assembly) -> None:
         self._parts = parts
-        self._attempts = Attempts(parts.now)
+        self._attempts = parts.accounts.attempts
         self._checking = 0
 
     def who(self, request: web.Request) -> Who | None:
@@ -82,24 +81,35 @@ class Guard:
         self._checking += 1
         try:
             session = await self._parts.accounts.log_in(name, password)
+        except Forbidden:
+            self._record(
+                name.lower(), address, "login_failed", f"A login as {name.lower()} is refused: it is suspended"
+            )
+            raise
         finally:
             self._checking -= 1
         if session is None:
             # A name that is nobody's may be a password in the wrong field.
-            log.warning(
-                "login refused", user=name if name.lower() in self._parts.accounts.users else None, address=address
-            )
+            user = name.lower() if name.lower() in self._parts.accounts.users else None
+            log.warning("login refused", user=user, address=address)
+            words = f"A login as {user} is refused: wrong password" if user else "A login is refused: unknown name"
+            self._record(user or "", address, "login_failed", words)
             return refusal(401, "Wrong name or password.")
         self._attempts.succeeded(name, address)
         secret, lasting = session
-        audit(self._parts, Who(name.lower(), Role(self._parts.accounts.user(name).role), source=address), "log_in", {})
+        self._record(name.lower(), address, "log_in", f"{name.lower()} logs in")
         response = as_json({})
         secure = request.secure or request.headers.get("Origin", "").startswith("https:")
         response.set_cookie(COOKIE, secret, max_age=lasting, httponly=True, samesite="Lax", secure=secure)
         return response
 
+    def _record(self, name: str, address: str, action: str, words: str) -> None:
+        self._parts.store.keep(trail.entry(self._parts.now(), name, address, action, [words]))
+
     async def log_out(self, request: web.Request) -> web.Response:
-        await self._parts.accounts.log_out(secret_of(request))
+        if await self._parts.accounts.log_out(secret_of(request)):
+            who = request[WHO]
+            self._record(who.name, who.source, "log_out", f"{who.name} logs out")
         response = as_json({})
         response.del_cookie(COOKIE)
         return response

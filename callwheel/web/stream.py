@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from callwheel.access.scope import Scope, Who
 from callwheel.assembly import Assembly
+from callwheel.news import seen
 from callwheel.operations import OPERATIONS, perform
 from callwheel.operations.floor import board_now
 from callwheel.problem import Unavailable
@@ -30,7 +31,7 @@ class Streams:
         self._open: Counter[str] = Counter()
         self._ending = False
         self._second = 0.0
-        self._boards: dict[tuple[frozenset[str] | None, bool], str] = {}
+        self._boards: dict[tuple[frozenset[str] | None, bool, str | None], str] = {}
 
     async def end(self, _app: web.Application) -> None:
         self._ending = True
@@ -66,9 +67,9 @@ class Streams:
             else:
                 reset = []
             frames = [
-                f"id: {event.id}\nevent: {event.kind}\ndata: {event.text(scope.sees_callers)}\n\n"
+                f"id: {event.id}\nevent: {event.kind}\ndata: {text}\n\n"
                 for event in events or ()
-                if event.is_for(scope)
+                if (text := seen.event(scope, parts.holders, event))
             ] + reset
             if second != (second := parts.now() // BOARD_EVERY):
                 board = with_board and who.role in OPERATIONS["board"].roles
@@ -85,7 +86,7 @@ class Streams:
     def _board(self, scope: Scope, second: float) -> str:
         if second != self._second:
             self._second, self._boards = second, {}
-        view = scope.groups, scope.sees_callers
+        view = scope.groups, scope.sees_callers, scope.who.agent
         if view not in self._boards:
             self._boards[view] = f"event: board\ndata: {to_json(board_now(self._parts, scope)).decode()}\n\n"
         return self._boards[view]

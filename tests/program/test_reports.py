@@ -93,7 +93,7 @@ def test_each_figure(store, database, summed):
         "share": 100,
         "evenness": None,
     }
-    agents = ask(store, reports.of_agents, {"a": "", "b": ""}, False)
+    agents = ask(store, reports.of_agents, ["a", "b"], {})
     figures = [[row[name] for name in ("offered", "answered", "missed_rings", "free", "off")] for row in agents["rows"]]
     assert figures == [[3, 3, 0, 1200, 6000], [2, 1, 1, 1200, 0]]
     assert agents["evenness"] == 75

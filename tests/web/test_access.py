@@ -58,6 +58,7 @@ ROUTES = {
     **dict.fromkeys(("GET file/{part}", "PATCH file/{part}/{name}"), (A, S)),
     **dict.fromkeys(("DELETE file/{part}/{name}", "DELETE callers/{erased}", "GET audit", "GET status"), (A,)),
     **dict.fromkeys(("POST reload", "GET reload/preview"), (A,)),
+    **dict.fromkeys(("POST agents/{agent}/restore", "POST groups/{group}/restore"), (A,)),
     **dict.fromkeys(("GET why/{call}", "GET next/{number}", "POST file/{part}/{name}/preview"), (A, S)),
     "GET agents/{agent}/why": (A, S, G),
     "POST /logout": (A, S, G, W),

@@ -1,0 +1,188 @@
+"""Agents and groups that leave the file, and ids that come back.
+
+Every start and reload holds the file against the tenures in the store, so it does not matter how the file was
+changed. Nothing of a leaver's is deleted. Their users and sticky callers point at their key instead of the id, and
+their `Belongings` are put aside in their tenure when the id is used again.
+"""
+
+import asyncio
+import json
+
+from callwheel.access.accounts import Accounts
+from callwheel.access.scope import Role
+from callwheel.access.tenures import Tenures
+from callwheel.config.site import Site
+from callwheel.routing.belongings import Belongings
+from callwheel.routing.router import Router
+from callwheel.routing.switchboard import Switchboard
+from callwheel.store.holders import AGENT, GROUP, id_of, key_of
+from callwheel.store.records import TenureRecord, UserRecord
+from callwheel.store.store import Store
+from engine.commands import CallRecord, Entered, Record
+from engine.events import Decided, WrapupChanged
+
+SAME_MOMENT = 1.0
+"""A call's record and what the engine noted as it ended are at most so many seconds apart."""
+
+
+def _titled(tenure: TenureRecord) -> str:
+    return f"{tenure.id} ({tenure.name})" if tenure.name else tenure.id
+
+
+def _told_of_user(user: UserRecord, tenure: TenureRecord) -> str:
+    if tenure.kind == GROUP:
+        return f"The {user.role} account {user.name} remains, but no longer has the group {tenure.id}."
+    if user.role == Role.AGENT:
+        return f"The login {user.name} and its tokens are suspended."
+    return (
+        f"The {user.role} account {user.name} remains, but is no longer linked to {tenure.id}. "
+        f"If that person has left, run `callwheel user remove {user.name}`."
+    )
+
+
+def end_tenure(tenure: TenureRecord, now: float, tenures: Tenures, accounts: Accounts) -> list[str]:
+    """This much can be done with no router running. Returns what to tell whoever removed the holder."""
+    tenures.put(tenure._replace(until=now))
+    users = accounts.relink(tenure.kind, tenure.id, key_of(tenure))
+    undo = f"Nothing is deleted: to undo this, run `callwheel {tenure.kind} restore {tenure.id}`."
+    suspended = " Their PIN, switch and sticky callers are suspended." if tenure.kind == AGENT else ""
+    return [
+        f"The {tenure.kind} {_titled(tenure)} is removed.{suspended} {undo}",
+        *(_told_of_user(user, tenure) for user in users),
+    ]
+
+
+class Turnover:
+    def __init__(
+        self,
+        router: Router,
+        tenures: Tenures,
+        accounts: Accounts,
+        belongings: Belongings,
+        switches: Switchboard,
+        store: Store,
+    ) -> None:
+        self._router = router
+        self._floor = router.engine.floor
+        self._tenures = tenures
+        self._accounts = accounts
+        self._belongings = belongings
+        self._switches = switches
+        self._store = store
+        self._is_starting = True
+
+    def follow(self, site: Site, restoring: TenureRecord | None = None) -> list[str]:
+        """Call it just before the site is used. Returns what to tell whoever changed the file."""
+        now, before = self._router.now(), self._tenures.holders
+        notes = self._restore(restoring, site, now) if restoring else []
+        for kind, present in ((GROUP, site.plan.groups), (AGENT, site.plan.agents)):
+            linked = self._accounts.linked(kind)
+            for tenure in self._tenures.every_latest(kind):
+                if tenure.id in present:
+                    notes += self._begin_anew(tenure, site, now) if tenure.until is not None else []
+                elif tenure.until is None:
+                    notes += end_tenure(tenure, now, self._tenures, self._accounts)
+                elif tenure.id in linked:  # The id came and went again while no router ran.
+                    self._accounts.relink(kind, tenure.id, key_of(tenure))
+        notes += self._note_entries(site)
+        if self._is_starting or (notes and self._tenures.holders is not before):
+            self._reassign_sticky_callers()
+        self._is_starting = False
+        return notes
+
+    def _note_entries(self, site: Site) -> list[str]:
+        notes = []
+        for group in site.plan.groups:
+            if self._tenures.latest(GROUP, group) is None:
+                self._tenures.put(TenureRecord(GROUP, group, 0, 1))
+        for agent, name in site.names.items():
+            was = self._tenures.latest(AGENT, agent) or TenureRecord(AGENT, agent, 0, 1)
+            if (tenure := was._replace(name=name, entry=site.agents_as_written[agent])) != was:
+                self._tenures.put(tenure)
+            if was.name and name and name != was.name:
+                notes.append(
+                    f"{_titled(was)} is now named {name}, and keeps their login and history. If this is another "
+                    f"person, put the old name back, remove {agent}, and then add the new person."
+                )
+        return notes
+
+    def _begin_anew(self, earlier: TenureRecord, site: Site, now: float) -> list[str]:
+        kind, name = earlier.kind, earlier.id
+        self._put_aside(earlier)
+        self._give(self._tenures.hand_over(earlier, now, to=None), "", site)
+        if kind == AGENT:
+            self._belongings.clear_desk(name)
+        return [
+            f"{name} is a new {'person' if kind == AGENT else 'group'}, with nothing of the earlier "
+            f"{_titled(earlier)}, whose history is now under {key_of(earlier)}. If it is the same {kind}, "
+            f"run `callwheel {kind} restore {name}`."
+        ]
+
+    def _restore(self, earlier: TenureRecord, site: Site, now: float) -> list[str]:
+        kind, name = earlier.kind, earlier.id
+        latest = self._tenures.latest(kind, name) or earlier
+        notes = [f"The {kind} {_titled(earlier)} is restored."]
+        is_displaced = latest.until is None
+        if is_displaced:
+            latest = latest._replace(until=now)
+        latest = self._put_aside(latest)
+        kept = self._tenures.last_of(earlier).kept
+        is_same_person = is_displaced and bool(earlier.name) and latest.name == earlier.name
+        if is_same_person:
+            self._tenures.merge(latest, into=earlier)
+            belongings = json.loads(kept)
+            kept = json.dumps(belongings | {"pin": belongings["pin"] or json.loads(latest.kept)["pin"]})
+            notes.append(f"The name is the same, so the calls of {name} since the id was added again are theirs too.")
+        elif is_displaced:
+            users = self._accounts.relink(kind, name, key_of(latest))
+            notes.append(f"The later {_titled(latest)} is suspended in turn, and kept as {key_of(latest)}.")
+            notes += [_told_of_user(user, latest) for user in users]
+        self._give(self._tenures.hand_over(latest, now, to=earlier), kept, site)
+        if kind == AGENT and not is_same_person:
+            self._belongings.clear_desk(name)
+        users = self._accounts.relink(kind, key_of(earlier), name)
+        return notes + [f"The {user.role} account {user.name} is linked to {name} again." for user in users]
+
+    def _put_aside(self, tenure: TenureRecord) -> TenureRecord:
+        read = self._belongings.of_agent if tenure.kind == AGENT else self._belongings.of_group
+        return self._tenures.put(tenure._replace(kept=json.dumps(read(tenure.id))))
+
+    def _give(self, tenure: TenureRecord, kept: str, site: Site) -> None:
+        name, belongings = tenure.id, json.loads(kept or "{}")
+        if tenure.kind == GROUP:
+            self._belongings.give_group(name, belongings)
+            return
+        if self._is_starting or name not in self._floor.plan.agents:
+            for pbx in site.pbxs:  # Each may still show the leaver's switch, which must not win when it is read.
+                self._switches.confirm(pbx, name, None)
+        self._belongings.give_agent(name, belongings, site.new_agents_on)
+        agent = self._floor.agents[name]
+        if agent.listed and agent.shown and agent.shown.at < tenure.since:
+            self._store.keep(agent.shown._replace(at=tenure.since))  # Or the leaver's last state would run on.
+
+    def _reassign_sticky_callers(self) -> None:
+        """A pair belongs to whoever held the id at the time of the talk. So this also finishes what a crash cut off."""
+        holders = self._tenures.holders
+        if not holders:
+            return
+        self._router.spread_news()
+        for pair in self._floor.memory.reassign(lambda pair: holders.link(AGENT, id_of(pair.agent), pair.talked_at)):
+            self._store.keep(pair)
+
+    def note(self, news: Record | Entered) -> None:
+        if isinstance(news, CallRecord) and news.agent and news.answered_at and news.ended_at:
+            holder = self._tenures.holders.link(AGENT, news.agent, news.answered_at)
+            if holder != news.agent:
+                asyncio.get_running_loop().call_soon(self._return_talk, news, holder, news.answered_at, news.ended_at)
+
+    def _return_talk(self, call: CallRecord, leaver: str, began: float, ended: float) -> None:
+        """A talk has outlasted its agent's removal. The engine knows only the id, and has credited the talk to it."""
+        name, tell = id_of(leaver), self._router.tell
+        for pair in self._floor.memory.pairs(None, call.origin.identity or ""):
+            if pair.agent == name and began <= pair.talked_at <= ended + SAME_MOMENT:
+                tell(Decided(pair._replace(agent=leaver, talked_at=began)))
+        tally = self._floor.agent(name).tally
+        has_successor = self._tenures.holders.label(AGENT, name, began) != name
+        if has_successor and tally.calls and abs(tally.last_at - ended) <= SAME_MOMENT:
+            tell(Decided(tally._replace(calls=tally.calls - 1, talk=max(0, tally.talk - (ended - began)))))
+            tell(WrapupChanged(name, None))

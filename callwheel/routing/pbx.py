@@ -26,7 +26,6 @@ from engine.events import (
     AgentCalled,
     CallerLeft,
     CallReturned,
-    Decided,
     DeviceChanged,
     Event,
     OfferDialled,
@@ -149,7 +148,7 @@ class Pbx:
         if plan := site.plan.agents.get(agent):
             if wish == "off" or wish.isdecimal():
                 reason = "" if wish == "off" else site.reasons.get(wish, wish)
-                self._router.tell(Decided(SwitchRecord(agent, False, reason)))
+                self.switches.switch_by_phone(SwitchRecord(agent, False, reason))
             else:
                 self._router.tell(WrapupChanged(agent, plan.wrapup if wish == "extend_wrapup" else None))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
@@ -75,8 +76,8 @@ class Lookup:
         return True
 
     async def _ask(self, rules: schema.Lookup, request: Request, flow: str) -> None:
-        claim, began = request.asked.claim, self._router.now()
-        question = views.live_call(CallRecord(claim.call, claim.origin, flow, None, began - claim.age))
+        claim, began = request.asked.claim, time.monotonic()
+        question = views.live_call(CallRecord(claim.call, claim.origin, flow, None, self._router.now() - claim.age))
         origin, failure = claim.origin, None
         try:
             answer = await self._client.post(rules, json.dumps(question), rules.within)
@@ -91,7 +92,7 @@ class Lookup:
         if failure and not self._failure:
             log.warning("calls are routed without the look-up", why=failure)
         self._failure = failure
-        age = claim.age + self._router.now() - began
+        age = claim.age + time.monotonic() - began
         request.asked = replace(request.asked, claim=replace(claim, origin=origin, age=age))
 
     async def close(self) -> None:

@@ -1,6 +1,7 @@
 """Taking things out of the history: what is past its retention, and one caller's data."""
 
 from collections.abc import Collection
+from math import inf
 
 from sqlalchemy import Connection, func, select
 
@@ -11,21 +12,21 @@ BATCH = 1000
 ERASED = "erased"
 
 
-def prune(connection: Connection, before: float) -> bool:
-    """A few of the oldest rows. Returns whether there may be more."""
-    ended = calls.c.arrived_at < before, calls.c.ended_at < before
+def prune(connection: Connection, before: float, after: float = -inf) -> bool:
+    """A few of the oldest rows between the two times. Returns whether there may be more."""
+    ended = calls.c.arrived_at < before, calls.c.ended_at < before, calls.c.arrived_at > after
     old = select(calls.c.id).where(*ended).order_by(calls.c.arrived_at, calls.c.id).limit(BATCH)
     for table in (offers, notes):
         connection.execute(table.delete().where(table.c.call.in_(old)))
     if connection.execute(calls.delete().where(calls.c.id.in_(old))).rowcount == BATCH:
         return True
     before -= HOUR  # An hour's states and sums are needed while any of its calls is kept.
-    oldest = connection.scalar(select(func.min(states.c.at))) or before
-    connection.execute(states.delete().where(states.c.at < min(before, oldest + HOUR)))
+    oldest = connection.scalar(select(func.min(states.c.at)).where(states.c.at > after)) or before
+    connection.execute(states.delete().where(states.c.at > after, states.c.at < min(before, oldest + HOUR)))
     if oldest + HOUR < before:
         return True
     for at in (callbacks.c.ended_at, contacts.c.at, audit.c.at, *(table.c.hour for table in OF_ONE_HOUR)):
-        connection.execute(at.table.delete().where(at < before))
+        connection.execute(at.table.delete().where(at > after, at < before))
     return False
 
 

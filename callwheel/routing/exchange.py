@@ -1,6 +1,7 @@
 """All of the site's PBXs, which share one floor. Losing one takes away only its agents and its calls."""
 
 import asyncio
+import time
 from collections.abc import Mapping, Set
 
 from agi.request import Request
@@ -110,13 +111,14 @@ class Exchange:
 
     async def _watch(self) -> None:
         router = self._router
-        seen_at = dict.fromkeys(self.pbxs, router.now())
+        seen_at = dict.fromkeys(self.pbxs, time.monotonic())
         while True:
             await asyncio.sleep(LOOK_EVERY)
             if self.objection:
                 router.let_go()
-            seen_at |= {name: router.now() for name in self.pbxs if self.session(name)}
-            if lost := {name: router.now() - at for name, at in seen_at.items() if router.now() - at > LOST_AFTER}:
+            now = time.monotonic()
+            seen_at |= {name: now for name in self.pbxs if self.session(name)}
+            if lost := {name: now - at for name, at in seen_at.items() if now - at > LOST_AFTER}:
                 self._free_agents_from(lost)
 
     def _free_agents_from(self, lost: Mapping[str, float]) -> None:

@@ -1,6 +1,5 @@
 """What a router reads from the store as it starts."""
 
-import time
 from typing import NamedTuple
 
 from sqlalchemy import Connection, RowMapping, Table, func, select, tuple_
@@ -10,6 +9,7 @@ from callwheel.store import tables
 from callwheel.store.holders import read_tenures
 from callwheel.store.records import CallbackRecord, ConfirmationRecord, PinRecord, TenureRecord, TokenRecord, UserRecord
 from callwheel.store.rows import PLAIN
+from callwheel.store.spells import Spell, read_spells
 from engine.claims import OfferId, Origin
 from engine.commands import (
     CallRecord,
@@ -45,6 +45,7 @@ class Contents(NamedTuple):
     editions: dict[str, str]
     """The latest of each."""
     tenures: list[TenureRecord]
+    spells: list[Spell]
 
 
 def read_saved(connection: Connection) -> Contents:
@@ -72,7 +73,9 @@ def read_saved(connection: Connection) -> Contents:
         offers=list(map(_open_offer, rows(tables.offers))),
     )
     ended_at = tables.callbacks.c.ended_at
-    lately = select(tables.callbacks).where(ended_at.is_(None) | (ended_at > time.time() - CAP_PERIOD))
+    spells = read_spells(connection)
+    last_run = spells[-1].seen_at if spells else 0  # The wall clock may have been stepped since.
+    lately = select(tables.callbacks).where(ended_at.is_(None) | (ended_at > last_run - CAP_PERIOD))
     callbacks = [CallbackRecord(**row) for row in connection.execute(lately.order_by("requested_at")).mappings()]
     confirmations = [ConfirmationRecord(**row) for row in rows(tables.confirmations)]
     pins = [PinRecord(**row) for row in rows(tables.pins)]
@@ -89,6 +92,7 @@ def read_saved(connection: Connection) -> Contents:
         *accounts,
         {row.name: row.text for row in connection.execute(latest)},
         read_tenures(connection),
+        spells,
     )
 
 

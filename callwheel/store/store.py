@@ -1,9 +1,10 @@
 """Writes behind the calls, in a thread, so that no disk ever stands between an event and its answer."""
 
 import asyncio
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -35,6 +36,10 @@ class Store:
         self._database = database
         self._state: dict[Key, Storable] = {}
         self._history: OrderedDict[Key, Storable] = OrderedDict()
+        self._earlier: deque[tuple[Callable[[], object], int]] = deque()
+        """What must be written before those two, in order. Each write comes with its number of records."""
+        self._earlier_records = 0
+        self._commits = 0
         self._wanted = asyncio.Event()
         self._turn = asyncio.Lock()
         self._failure: str | None = None
@@ -53,24 +58,49 @@ class Store:
             return
         if type(record) in PER_CALL:
             self._history[key_of(record)] = record
-            if len(self._history) > MAX_UNWRITTEN:
+            if len(self._history) + self._earlier_records > MAX_UNWRITTEN:
                 self._history.popitem(last=False)
                 self._dropped += 1
         else:
             self._state[key_of(record)] = record
         self._wanted.set()
 
+    def change_in_order(self, how: Callable[..., object], *arguments: object) -> None:
+        """Like `change`, but run later: after what is kept so far, and before what is kept from now on.
+
+        It is tried until it succeeds, so it must be safe to repeat.
+        """
+        self.before_writing()
+        records = [*self._state.values(), *self._history.values()]
+        self._state.clear()
+        self._history.clear()
+        for batch in (records[start : start + BATCH] for start in range(0, len(records), BATCH)):
+            self._earlier.append((partial(self._database.write, batch), len(batch)))
+        self._earlier.append((partial(self._database.change, how, *arguments), 0))
+        self._earlier_records += len(records)
+        self._wanted.set()
+
+    @property
+    def is_committing(self) -> bool:
+        """Whether somebody is waiting for records of their own to be written."""
+        return self._commits > 0
+
     async def commit(self, *records: Storable) -> None:
         """Write these now, with some of what is kept. On a StoreError these are forgotten, and the rest retried."""
         writing = asyncio.create_task(self._write(records))
         writing.add_done_callback(lambda done: done.cancelled() or done.exception())  # It has been reported.
-        await asyncio.shield(writing)
+        self._commits += bool(records)
+        try:
+            await asyncio.shield(writing)
+        finally:
+            self._commits -= bool(records)
 
     async def close(self) -> None:
         try:
             await self.flush()
         except StoreError as error:
-            raise StoreError(f"{error}: {len(self._state) + len(self._history)} unwritten records are lost") from None
+            unwritten = len(self._state) + len(self._history) + self._earlier_records
+            raise StoreError(f"{error}: {unwritten} unwritten records are lost") from None
 
     async def flush(self) -> None:
         self.before_writing()
@@ -90,21 +120,27 @@ class Store:
 
     async def _write(self, records: tuple[Storable, ...]) -> None:
         async with self._our_turn():
+            while self._earlier:
+                await self._attempt(self._earlier[0][0])
+                self._earlier_records -= self._earlier.popleft()[1]
             self.before_writing()
             state, history = dict(self._state), dict(islice(self._history.items(), BATCH))
             batch = state | history | {key_of(record): record for record in records}
             if not batch:
                 return
-            try:
-                await asyncio.to_thread(self._database.write, batch.values())
-            except StoreError as error:
-                self._report(str(error))
-                raise
-            self._report(None)
+            await self._attempt(partial(self._database.write, batch.values()))
             for unwritten, written in ((self._state, state), (self._history, history)):
                 for key, record in written.items():
                     if unwritten.get(key) is record:
                         del unwritten[key]
+
+    async def _attempt(self, write: Callable[[], object]) -> None:
+        try:
+            await asyncio.to_thread(write)
+        except StoreError as error:
+            self._report(str(error))
+            raise
+        self._report(None)
 
     def _report(self, failure: str | None) -> None:
         if failure and failure != self._failure:
@@ -140,7 +176,7 @@ class Store:
             self._wanted.clear()
             with suppress(StoreError):
                 await self.flush()
-            if self._state or self._history:
+            if self._state or self._history or self._earlier:
                 self._wanted.set()
 
     async def change(self, how: Callable[..., Value], *arguments: object) -> Value:

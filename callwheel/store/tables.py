@@ -221,6 +221,16 @@ editions = Table("editions", metadata, key("name"), Column("at", Double, primary
 
 contacts = Table("contacts", metadata, key("identity"), *required(Double, "at"))
 
+clock = Table(
+    "clock",
+    metadata,
+    Column("serial", Integer, primary_key=True, autoincrement=False),
+    *required(Double, "began_at", "lasted", "uptime", "seen_at"),
+    *required(Text, "boot"),
+    *required(Integer, "steps"),
+)
+"""What the wall clock has done. See `callwheel.store.spells`."""
+
 leader = Table("leader", metadata, *required(Integer, "epoch"))
 """One row, which each new leader on PostgreSQL raises."""
 

@@ -2,18 +2,20 @@
 
 The dialplan announces a ring with a UserEvent on the caller's channel; that channel's next DialBegins
 are its legs. A Local leg stands for whichever phone answers behind it, so a talk follows that phone: it
-survives the Local channel being optimised away, and ends when the agent transfers the caller.
+survives the Local channel being optimised away, and ends when the agent transfers the caller. A call that is
+picked up is followed in the same way, on the channel of whoever picked it up.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ami_bridge.bridges import Bridges
 from ami_bridge.link import Message
 from asterisk_conf.channel import CONTEXT, LEG_CONTEXT, LEG_PREFIX, MISSES
 from asterisk_conf.claim import ClaimReader, Party
 from engine.claims import Claim, OfferId, Origin
-from engine.events import CallerLeft, CallHandedOver, CallReturned, Event, OfferAnswered, OfferDialled, OfferEnded
+from engine.events import CallerLeft, CallPickedUp, CallReturned, Event, OfferAnswered, OfferDialled, OfferEnded
 from engine.recent import Recent
 from engine.words import Outcome, Result
 
@@ -48,8 +50,12 @@ class Ringing:
     cancelled_by: str = ""
     """The name of the channel whose leg was cancelled last."""
     talking: bool = False
-    ending: str = "agent"
+    ending: str | None = None
     """Who ended the talk: agent, caller, blind|extension|context, or attended|where to."""
+    picked_up: bool = False
+    """Its leg is not the agent's, but that of somebody who picked the call up."""
+    consulting: bool = False
+    """The agent has begun an attended transfer by feature keys, which their hang-up would complete."""
     adopted: bool = False
     """It began before we were listening, so an unknown leg behind a Local channel is no sign of a pickup."""
     over: bool = False
@@ -67,8 +73,8 @@ def leg_of(dial: Message) -> Channel:
     return Channel(dial["DestUniqueid"], dial["DestChannel"])
 
 
-def party_of(message: Message) -> Party:
-    return Party.of(message["Uniqueid"], message["Linkedid"], message["CallerIDNum"], message["CallerIDName"])
+def party_of(message: Message, role: str = "") -> Party:
+    return Party.of(*(message[role + header] for header in ("Uniqueid", "Linkedid", "CallerIDNum", "CallerIDName")))
 
 
 class Legs:
@@ -85,25 +91,68 @@ class Legs:
         """With the call that each had."""
         self._early: Recent[list[Channel]] = Recent()
         """What the far end of a Local channel dialled, which a busy PBX may report before the leg in front of it."""
+        self.bridges = Bridges()
+        self._successors: Recent[str] = Recent()
+        """The channel that an attended transfer put in the place of each caller's channel."""
+        self._hanging_up: Recent[None] = Recent()
+        """The channels whose own side has asked to hang up."""
+        self.pickups: dict[str, Ringing] = {}
+        """The talks of those who picked a call up, by call."""
+        self.on_new_call: Callable[[Claim], None] = lambda _claim: None
+
+    def current(self, channel: str) -> str:
+        """The channel that has this one's call now. News that was under way during a transfer names the old one."""
+        return self._successors.get(channel, channel)
+
+    def has_hung_up(self, claim: Claim) -> bool:
+        return self.current(claim.origin.uniqueid) in self.hung_up
 
     def follow_call(self, claim: Claim) -> None:
         """AMI's news of a channel's earlier call can come after its next call has asked."""
-        known = self.calls.setdefault(claim.origin.uniqueid, claim)
-        if known.entered < claim.entered:
-            self.calls[claim.origin.uniqueid] = claim
-            self._tell(CallerLeft(known.call))
+        channel = self.current(claim.origin.uniqueid)
+        known = self.calls.get(channel)
+        if known is None or known.entered < claim.entered:
+            self._put_call(channel, claim)
+            self.on_new_call(claim)
+
+    def _put_call(self, channel: str, claim: Claim) -> None:
+        earlier, self.calls[channel] = self.calls.get(channel), claim
+        if earlier and earlier.call != claim.call:
+            self._caller_left(earlier.call)
+
+    def _caller_left(self, call: str) -> None:
+        """A talk outlasts its caller's channel if that is a Local one, and is optimised away."""
+        if call not in self.pickups:
+            self._tell(CallerLeft(call))
 
     def follows(self, claim: Claim) -> bool:
-        return any(ring.offer in claim.offers for ring in self._rings_on(claim.origin.uniqueid))
+        return any(ring.offer in claim.offers for ring in self._rings_on(self.current(claim.origin.uniqueid)))
 
     def follow_ring(self, claim: Claim) -> dict[str, Ringing]:
         self.follow_call(claim)
-        caller = claim.origin.uniqueid
+        caller = self.current(claim.origin.uniqueid)
         if not self.follows(claim):
             self._end_legless(caller, Outcome.UNREACHABLE)
             self.rings[caller] = {offer.agent: Ringing(offer, claim.origin, caller) for offer in claim.offers}
             self._tell(OfferDialled(claim))
         return self.rings[caller]
+
+    def replace_caller(self, old: str, new: str) -> None:
+        """An attended transfer has put another channel in this one's place, and the call goes on there."""
+        claim, rings = self.calls.pop(old, None), self.rings.pop(old, {})
+        self._successors.note(old, new)
+        if claim:
+            self._put_call(new, claim)
+        for ring in rings.values():
+            ring.caller = new
+        if rings and not any(ring.offer.call == (claim and claim.call) for ring in self._rings_on(new)):
+            self.rings[new] = rings
+        if claim and new in self.hung_up:
+            self._caller_gone(new)
+
+    def ring_of(self, channel: str) -> Ringing | None:
+        """The ring or talk on whose agent's side this channel is."""
+        return self._followed.get(channel)
 
     def _rings_on(self, caller: str) -> list[Ringing]:
         return list(self.rings.get(caller, {}).values())
@@ -124,14 +173,23 @@ class Legs:
             self._tell(OfferAnswered(ring.offer, ring.answered.uniqueid))
 
     def end(self, ring: Ringing, outcome: Outcome) -> None:
-        if not ring.over:
-            self.forget(ring)
-            self._tell(OfferEnded(ring.offer, outcome, ring.ending if ring.talking else None))
+        if ring.over:
+            return
+        self.forget(ring)
+        # If nobody hung up, the caller was taken away: parked, redirected, or at a time limit.
+        ending = (ring.ending or "caller") if ring.talking else None
+        if ring.picked_up:
+            self._tell(CallerLeft(ring.offer.call, Result.ANSWERED, ending))
+        else:
+            self._tell(OfferEnded(ring.offer, outcome, ending))
 
     def forget(self, ring: Ringing) -> None:
         ring.over = True
         for key in ring.followed:
-            self._followed.pop(key, None)
+            if self._followed.get(key) is ring:
+                del self._followed[key]
+        if ring.picked_up:
+            self.pickups.pop(ring.offer.call, None)
 
     @property
     def live(self) -> set[Ringing]:
@@ -143,14 +201,14 @@ class Legs:
         if "Ended" not in message:
             self.follow_ring(claim)
             return
-        self._end_legless(claim.origin.uniqueid, Outcome.UNREACHABLE)
+        self._end_legless(self.current(claim.origin.uniqueid), Outcome.UNREACHABLE)
         self._tell(CallReturned(claim, Result(message["Ended"])))
 
     def dial_begin(self, message: Message) -> None:
         leg, ring = leg_of(message), self._ring_of_dialler(message)
         # After a pickup of a phone that had yet to ring, the leg is cancelled and the picker takes its place.
         if ring and not ring.over and not ring.talking and ring.cancelled_by != message["Channel"]:
-            if message["Uniqueid"] == ring.caller:
+            if self.current(message["Uniqueid"]) == ring.caller:
                 ring.legs.add(leg.uniqueid)
             self._follow_with_early_legs(ring, leg)
         elif ring is None and (dialler := message.get("Channel", "")).endswith(";2"):
@@ -166,7 +224,7 @@ class Legs:
         leg, ring, status = leg_of(message), self._ring_of_dialler(message), message["DialStatus"]
         if ring is None:
             return
-        in_front = message["Uniqueid"] == ring.caller
+        in_front = self.current(message["Uniqueid"]) == ring.caller
         ring.cancelled_by = message["Channel"] if status == "CANCEL" else ""
         if (
             status == "ANSWER"
@@ -175,7 +233,7 @@ class Legs:
             and (in_front or not ring.adopted)
         ):
             if not in_front or message["Context"] == CONTEXT:
-                self._picked_up(ring)
+                self.follow_pickup(ring, leg)
         elif ring.over:
             return
         elif in_front and not ring.answered:
@@ -187,52 +245,57 @@ class Legs:
 
     def _ring_of_dialler(self, message: Message) -> Ringing | None:
         """The dialler is a caller's channel, or the far end of a Local leg. An Originate has none."""
-        dialler, dialled = message.get("Uniqueid", ""), self._followed.get(message["DestUniqueid"])
-        if dialled and message["DestUniqueid"] in dialled.legs and dialler != dialled.caller:
-            self._replace_caller(dialled, dialler)
+        dialler, dialled = self.current(message.get("Uniqueid", "")), self._followed.get(message["DestUniqueid"])
+        if dialler and dialled and message["DestUniqueid"] in dialled.legs and dialler != dialled.caller:
+            # A transfer out of a conference does not say which channel has taken the dialler's place.
+            if claim := self.hung_up.get(dialled.caller):
+                self.calls[dialled.caller], self.rings[dialled.caller] = claim, {dialled.offer.agent: dialled}
+            self.replace_caller(dialled.caller, dialler)
         if rings := self.rings.get(dialler):
             return rings.get(leg_of(message).agent or next(iter(rings)))
         return self._followed.get(message.get("Channel", ""))
 
-    def _replace_caller(self, ring: Ringing, channel: str) -> None:
-        """An attended transfer that is completed during the ring puts another channel in the dialler's place."""
-        if claim := self.calls.get(ring.caller) or self.hung_up.get(ring.caller):
-            self.calls.setdefault(channel, claim)
-        ring.caller = channel
-        self.rings.setdefault(channel, {})[ring.offer.agent] = ring
-
-    def _picked_up(self, ring: Ringing) -> None:
+    def follow_pickup(self, ring: Ringing, picker: Channel) -> None:
         """A channel that was never dialled has answered. The phone that rang may have hung up already."""
         self.end(ring, Outcome.PICKED_UP)
-        self._tell(CallerLeft(ring.offer.call, Result.ANSWERED))
+        talk = Ringing(ring.offer, ring.origin, ring.caller, {picker.uniqueid}, answered=picker)
+        talk.talking = talk.picked_up = True
+        if self.pickups.setdefault(ring.offer.call, talk) is talk:
+            self.follow_leg(talk, picker)
+            self._tell(CallPickedUp(ring.offer.call))
 
     def bridge_enter(self, message: Message) -> None:
-        channel = message["Uniqueid"]
+        channel, swapped = message["Uniqueid"], message.get("SwapUniqueid", "")
+        ring = self._followed.get(channel)
+        if ring and ring.talking and channel in self.bridges and not swapped:
+            ring.consulting = True
+        self.bridges.leave(swapped)
+        self.bridges.enter(channel, message["BridgeUniqueid"])
         if message["BridgeNumChannels"] != "1":
-            leg = self._followed.get(channel)
-            for ring in [leg] if leg and channel in leg.legs else self._rings_on(channel):
-                self.talk(ring)
+            for answered in [ring] if ring and channel in ring.legs else self._rings_on(channel):
+                self.talk(answered)
 
     def hangup_request(self, message: Message) -> None:
-        """It comes from the side that hung up. The Hangups themselves come in either order."""
-        for ring in self._rings_on(message["Uniqueid"]):
-            if ring.ending == "agent":
-                ring.ending = "caller"
+        """It comes from the side that hung up. The Hangups themselves come in either order.
 
-    def transfer(self, message: Message) -> None:
-        if message["Event"] == "BlindTransfer":
-            ending = f"blind|{message['Extension']}|{message['Context']}"
-        elif "DestBridgeUniqueid" in message:
-            ending = f"attended|BRIDGE|{message['DestBridgeUniqueid']}"
-        else:
-            ending = f"attended|{message['DestType'].upper()}|{message.get('DestApp', '')}"
-        roles = ("Transferer", "OrigTransferer", "SecondTransferer") if message["Result"] == "Success" else ()
-        transferers = [message.get(f"{role}Uniqueid", "") for role in roles]
-        for ring in filter(None, map(self._followed.get, transferers)):
-            ring.ending = ending
-            for consulting in transferers:
-                if second := self.calls.get(consulting) or self.hung_up.get(consulting):
-                    self._tell(CallHandedOver(second.call, ring.origin))
+        Whoever is bridged with the agent is the caller, whichever channel transfers and optimising have left there.
+        """
+        channel = message["Uniqueid"]
+        self._hanging_up.note(channel, None)
+        ring = self._followed.get(channel)
+        if ring and ring.agents_channel and ring.agents_channel.uniqueid == channel:
+            ring.ending = ring.ending or "agent"
+        elif ring := self._followed.get(self.bridges.peer(channel) or ""):
+            ring.ending = ring.ending or "caller"
+
+    def may_be_transferring(self, channel: str) -> bool:
+        """Whether this channel's Hangup could be the work of a transfer that has not been reported yet."""
+        ring = self._followed.get(channel)
+        if ring and ring.talking and ring.agents_channel and ring.agents_channel.uniqueid == channel:
+            return ring.ending is None or (ring.ending == "agent" and ring.consulting)
+        if channel in self._hanging_up or not (claim := self.calls.get(channel)):
+            return False
+        return not any(ring.talking and ring.offer.call == claim.call for ring in self._rings_on(channel))
 
     def talking_on(self, offer: OfferId) -> str | None:
         """The name of the agent's own channel."""
@@ -242,10 +305,14 @@ class Legs:
     def hangup(self, message: Message) -> None:
         channel = message["Uniqueid"]
         self.hung_up.note(channel, self.calls.get(channel))
+        self.bridges.leave(channel)
         if ring := self._followed.get(channel):
             self._leg_gone(ring, channel)
+        self._caller_gone(channel)
+
+    def _caller_gone(self, channel: str) -> None:
         if claim := self.calls.pop(channel, None):
-            self._tell(CallerLeft(claim.call))
+            self._caller_left(claim.call)
             self._end_legless(channel, Outcome.CANCELLED)
             self.rings.pop(channel, None)
 

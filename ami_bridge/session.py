@@ -14,8 +14,9 @@ from ami_bridge.phones import Phones
 from ami_bridge.probe import Probe
 from ami_bridge.stand_ins import StandIns
 from ami_bridge.survey import VARIABLES, Survey
+from ami_bridge.transfers import Transfers
 from asterisk_conf.channel import FIRST_SEEN, HUNT_EVENT, SWITCH, USER_EVENT
-from asterisk_conf.claim import ClaimReader
+from asterisk_conf.claim import RESTRICTED, ClaimReader
 from engine.events import Event
 from engine.words import DeviceState, Result
 
@@ -73,6 +74,7 @@ class Session:
         self._listener = listener
         pbx = listener.claims.pbx
         self.legs = Legs(lambda: listener.claims, listener.tell)
+        transfers = Transfers(self.legs, lambda: listener.claims, listener.tell, self._later, self._read_presentation)
         self.fence = Fence(link, listener.term)
         self.stand_ins = StandIns(link)
         self._outgoing = Outgoing(listener.called)
@@ -82,8 +84,8 @@ class Session:
         self._booted_at = 0.0
         self._probe = Probe(link)
         self._handlers: dict[str, Callable[[Message], None]] = {
-            "AttendedTransfer": self.legs.transfer,
-            "BlindTransfer": self.legs.transfer,
+            "AttendedTransfer": transfers.attended,
+            "BlindTransfer": transfers.blind,
             "DTMFEnd": self._key,
             "HangupRequest": self.legs.hangup_request,
             "BridgeEnter": self.legs.bridge_enter,
@@ -92,7 +94,7 @@ class Session:
             "DialEnd": self._dial_end,
             "ExtensionStatus": self._phones.hint_changed,
             "FullyBooted": self._booted,
-            "Hangup": self.legs.hangup,
+            "Hangup": transfers.hangup,
             "UserEvent": self._user_event,
         }
         link.on_event = self._sort
@@ -107,6 +109,19 @@ class Session:
         self._probe.heard(name)
         if handler := self._handlers.get(name):
             handler(message)
+
+    def _later(self, seconds: float, action: Callable[[], None]) -> None:
+        """Unless the link has ended by then."""
+        asyncio.get_running_loop().call_later(seconds, lambda: action() if self.link.alive else None)
+
+    def _read_presentation(self, channel: str, then: Callable[[int], None]) -> None:
+        """A channel that has gone cannot say, and counts as withheld."""
+
+        def answered(reply: asyncio.Future[list[Message]]) -> None:
+            value = "" if reply.exception() else reply.result()[0].get("Value", "")
+            then(int(value) if value.isdecimal() else RESTRICTED)
+
+        self.link.ask("Getvar", Channel=channel, Variable="CALLINGPRES").add_done_callback(answered)
 
     def _booted(self, message: Message) -> None:
         self._booted_at = self._listener.now() - float(message.get("Uptime", "inf"))

@@ -70,6 +70,9 @@ class Survey:
 
     def adopt(self) -> None:
         """Follow every call and ring that began while we were not listening."""
+        for status in self._by_name.values():
+            if status.get("BridgeID") and status["Uniqueid"] not in self._legs.bridges:
+                self._legs.bridges.enter(status["Uniqueid"], status["BridgeID"])
         for claim, status, dialling in self._callers:
             self._legs.follow_call(claim)
             if dialling and not self._legs.follows(claim):
@@ -121,7 +124,7 @@ class Survey:
         for ring in rings:
             legs.forget(ring)
         present = {claim.call for claim, _, _ in self._callers}
-        return Surveyed(self._pbx, since, present, {ring.offer for ring in legs.live})
+        return Surveyed(self._pbx, since, present | legs.pickups.keys(), {ring.offer for ring in legs.live})
 
     def _stands(self, ring: Ringing, inside: set[str]) -> bool:
         if agents := ring.agents_channel:

@@ -88,6 +88,7 @@ def _move_call(call: Call, by: float) -> None:
     call.arrived += by
     call.heard_at += by
     call.rang_out_at = call.rang_out_at and call.rang_out_at + by
+    call.picked_up_at = call.picked_up_at and call.picked_up_at + by
     for offer in {*call.offers, *filter(None, [call.talk])}:
         offer.offered_at += by
         offer.answered_at = offer.answered_at and offer.answered_at + by

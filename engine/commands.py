@@ -58,6 +58,8 @@ class CallRecord(NamedTuple):
     ended_at: float | None = None
     result: Result | None = None
     reason: Reason = ()
+    ending: str | None = None
+    """Who ended the talk of a call that was picked up. It is not stored."""
 
 
 class OfferRecord(NamedTuple):

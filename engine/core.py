@@ -69,9 +69,13 @@ class Engine:
             case events.OfferEnded(offer_id, outcome, ending):
                 if offer := self._live(offer_id):
                     self._ledger.end_offer(offer, outcome, ending)
-            case events.CallerLeft(name, result):
+            case events.CallerLeft(name, result, ending):
                 if call := floor.calls.get(name):
+                    call.ending = ending
                     self._ledger.caller_left(call, result)
+            case events.CallPickedUp(name):
+                if call := floor.calls.get(name):
+                    self._ledger.pick_up(call)
             case events.CallReturned(claim, result):
                 if claim.call not in self._ledger.ended and (call := self._ledger.take_up(claim)):
                     self._ledger.caller_left(call, result)
@@ -90,11 +94,10 @@ class Engine:
                 apply_decision(floor, decision)
             case events.AgentCalled(name, number):
                 sticking.after_outgoing_call(floor, floor.agent(name), number)
-            case events.CallHandedOver(name, earlier):
-                if call := floor.calls.get(name):
-                    self._ledger.hand_over(call, earlier)
             case events.CustomersEngaged(numbers):
                 calling_back.set_engaged(floor, numbers)
+            case events.CallHandedOver(name, customer, earlier):
+                self._ledger.hand_over(name, floor.calls[earlier].origin if earlier in floor.calls else customer)
             case events.WrapupChanged(name, longer_by):
                 workload.change_wrapup(floor, floor.agent(name), longer_by)
             case events.Replanned(plan):
@@ -126,6 +129,9 @@ class Engine:
         if call.talk:  # Asterisk bridged them for an instant, but the dialplan says that it was no talk.
             call.talk.answered_at, call.talk = None, None
             call.take_turn()
+        elif call.picked_up_at is not None:
+            call.picked_up_at = None
+            call.take_turn()
         for offer in list(call.offers):
             self._ledger.end_offer(offer, outcome if offer.id in claim.offers else self._unheard(offer))
         if claim.rings > call.rings:
@@ -143,7 +149,7 @@ class Engine:
         if (
             call is None
             or claim.rings <= call.rings
-            or call.talk
+            or call.is_answered
             or any(one.id.ring > claim.rings for one in call.offers)
         ):
             return
@@ -170,7 +176,7 @@ class Engine:
             self._ledger.finish(
                 call, result, because(Rule.KEY, key) if result is Result.KEY else because(Rule.CALLBACK)
             )
-        elif result is Result.KEY and call.waited and call.talk is None:
+        elif result is Result.KEY and call.waited and not call.is_answered:
             call.key = key
 
     def _surveyed(self, survey: events.Surveyed) -> None:

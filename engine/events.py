@@ -46,6 +46,15 @@ class CallReturned:
 class CallerLeft:
     call: str
     result: Result = Result.ABANDONED
+    ending: str | None = None
+    """Who ended the talk of a call that was picked up, and how. For the record only."""
+
+
+@dataclass(slots=True)
+class CallPickedUp:
+    """Somebody answered it from another phone than the one that rang. CallerLeft tells when that talk ends."""
+
+    call: str
 
 
 @dataclass(slots=True)
@@ -121,10 +130,12 @@ class AgentCalled:
 
 @dataclass(slots=True)
 class CallHandedOver:
-    """An agent began this call, and has now put the caller of an earlier one in their place."""
+    """Somebody began this call, and has now put a customer in their place."""
 
     call: str
-    earlier: Origin
+    customer: Origin
+    earlier: str = ""
+    """The customer's own call, if they had one. While it lasts, it knows best who they are."""
 
 
 @dataclass(slots=True)
@@ -156,6 +167,7 @@ Event = (
     | RequestsDropped
     | CallReturned
     | CallerLeft
+    | CallPickedUp
     | OfferDialled
     | OfferAnswered
     | OfferEnded

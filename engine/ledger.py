@@ -22,11 +22,18 @@ PACE_WEIGHT = 0.25
 """How far each answered wait moves a flow's pace."""
 
 
+def _handed_to(customer: Origin, origin: Origin) -> Origin:
+    caller = {name: getattr(customer, name) for name in ("identity", "caller", "caller_name", "linkedid")}
+    return origin._replace(**caller, amended=True)
+
+
 class Ledger:
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
         self._serial = count()
         self.ended: Recent[Finish] = Recent()
+        self._customers: Recent[Origin] = Recent()
+        """Of calls that were handed over before they had reached the engine."""
 
     def place_of(self, claim: Claim, now: float) -> tuple[Flow | None, float]:
         """The call's flow and its arrival. A ticket gives the arrival only of a call that is new to this engine."""
@@ -54,7 +61,9 @@ class Ledger:
             )
             call.take_turn()
             self.ended.pop(call.id, None)
-        elif call.state is not CallState.WAITING and call.talk is None:
+            if customer := self._customers.pop(call.id, None):
+                call.origin = _handed_to(customer, call.origin)
+        elif call.state is not CallState.WAITING and not call.is_answered:
             if not call.dated:
                 call.arrived = clock.likely_arrival(call.arrived, claim, floor.now)
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
@@ -74,10 +83,25 @@ class Ledger:
         call.heard_at = floor.now
         return call
 
-    def hand_over(self, call: Call, earlier: Origin) -> None:
-        caller = {name: getattr(earlier, name) for name in ("identity", "caller", "caller_name", "linkedid")}
-        call.origin = call.origin._replace(**caller, amended=True)
+    def hand_over(self, name: str, customer: Origin) -> None:
+        """The call keeps its turn. If it is talking, the customer takes over its sticky agent too."""
+        call = self._floor.calls.get(name)
+        if call is None:
+            self._customers.note(name, customer)
+            return
+        if call.talk:
+            sticking.undo_talk(self._floor, call.flow.plan, call.origin.identity, call.talk.agent)
+        call.origin = _handed_to(customer, call.origin)
         self._floor.out.append(call.record)
+        if call.talk:
+            self._stick(call.talk)
+
+    def pick_up(self, call: Call) -> None:
+        if not call.is_answered:
+            waiting.leave(self._floor, call)
+            call.flow.unanswered.leave(call.turn)
+            call.picked_up_at = self._floor.now
+            self._floor.out.append(call.record)
 
     def let_in(self, call: Call) -> None:
         """At its first ring or wait. A call that is turned away never gets this far."""
@@ -101,6 +125,8 @@ class Ledger:
         if talk := call.talk:
             call.group = talk.group or call.group
             self._close(call.record, result, reason, agent=talk.id.agent, answered_at=talk.answered_at)
+        elif call.picked_up_at is not None:
+            self._close(call.record, result, reason, ending=call.ending)
         else:
             key = call.key if result in (Result.KEY, Result.CALLBACK) else None
             answered_at = self._floor.now if result is Result.ANSWERED else None
@@ -124,6 +150,8 @@ class Ledger:
     def _conclude(self, call: Call) -> None:
         if call.talk:
             self.finish(call, Result.ANSWERED, because(Rule.TALKED, call.talk.id.agent))
+        elif call.left and call.picked_up_at is not None:
+            self.finish(call, Result.ANSWERED, because(Rule.PICKED_UP))
         elif call.left:
             self.finish(call, call.left, because(WHY_LEFT.get(call.left, Rule.DIALPLAN)))
 
@@ -142,7 +170,7 @@ class Ledger:
 
     def begin_talk(self, offer: Offer, leg: str = "") -> None:
         call, flow, now = offer.call, offer.call.flow, self._floor.now
-        if call.talk:
+        if call.is_answered:
             return
         call.talk, offer.dialled, offer.answered_at = offer, True, now
         flow.unanswered.leave(call.turn)
@@ -161,7 +189,7 @@ class Ledger:
             outcome = Outcome.TALKED
             self._stick(offer)
         elif outcome is Outcome.PICKED_UP:
-            call.left = Result.ANSWERED
+            self.pick_up(call)
         if outcome is not Outcome.WITHDRAWN:
             call.rings = offer.id.ring
             call.note_rung(offer.id.agent)

@@ -147,6 +147,10 @@ class Call:
     """Of one ring. There are several only with `ring_all`."""
     rang_out_at: float | None = None
     talk: Offer | None = None
+    picked_up_at: float | None = None
+    """When somebody answered it from another phone than the one that rang. No agent is credited with that talk."""
+    ending: str | None = None
+    """Who ended that talk, and how."""
     awaits: Agent | None = None
     """The busy sticky agent for whom it is waiting."""
     lines: list[Line] = field(default_factory=list)
@@ -163,8 +167,12 @@ class Call:
         """Once its flow and arrival are known, and while it stands in no line."""
         priority = self.flow.plan.priority_of(self.origin.identity, self.origin.priority)
         self.turn = -priority, self.arrived, self.serial, self
-        if self.talk is None:
+        if not self.is_answered:
             self.flow.unanswered.join(self.turn)
+
+    @property
+    def is_answered(self) -> bool:
+        return self.talk is not None or self.picked_up_at is not None
 
     @property
     def priority(self) -> int:
@@ -205,6 +213,7 @@ class Call:
             self.first_position,
             flow.service_level,
             self.callback,
+            answered_at=self.picked_up_at,
         )
 
     def note_rung(self, agent: str) -> None:

@@ -54,6 +54,9 @@ def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
         if call := ledger.take_up(Claim(was.id, was.origin, ticket=ticket)):
             call.rings, call.ticketed, call.heard_at = was.rings, False, was.arrived_at
             call.callback = was.callback
+            if was.answered_at is not None:
+                ledger.pick_up(call)
+                call.picked_up_at = was.answered_at
         else:
             orphans.append(was._replace(ended_at=floor.now, result=Result.LOST, reason=because(Rule.VANISHED)))
     for made in saved.offers:

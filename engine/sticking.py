@@ -1,6 +1,6 @@
 """How a caller comes to have a sticky agent."""
 
-from engine.commands import ContactRecord, StickyRecord
+from engine.commands import ContactRecord, StickyExpired, StickyRecord
 from engine.floor import Floor
 from engine.model import Agent
 from engine.plan import FlowPlan
@@ -9,6 +9,14 @@ from engine.plan import FlowPlan
 def after_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent) -> None:
     if flow.sticky and caller and agent.plan.sticky:
         floor.remember(StickyRecord(flow.sticky_book, caller, agent.plan.id, floor.now))
+
+
+def undo_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent) -> None:
+    """The caller was only a colleague who was putting a customer through."""
+    for pair in floor.memory.pairs({flow.sticky_book}, caller or ""):
+        if pair.agent == agent.plan.id:
+            floor.memory.forget(expired := StickyExpired(pair.flow, pair.caller))
+            floor.out.append(expired)
 
 
 def after_outgoing_call(floor: Floor, agent: Agent, called: str) -> None:

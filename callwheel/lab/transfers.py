@@ -41,8 +41,8 @@ async def complete(line: Line, consultation: Call) -> None:
 
     replaces = "{};to-tag={};from-tag={}".format(*await until(dialog, "the PBX to reply to the second call"))
     line.transfer(consultation.number, "?Replaces=" + quote(replaces, safe=""))
-    await until(lambda: line.ended, "the transfer to complete")
-    await consultation.hang_up()
+    # To hang up the second call before the PBX has put the caller in its place would cut the caller off.
+    await until(lambda: line.ended and consultation.ended, "the transfer to complete")
 
 
 async def blind_by_keys(line: Line, number: str) -> None:

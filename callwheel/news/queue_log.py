@@ -46,14 +46,17 @@ def entry(call: CallRecord, agent: str | None, event: str, *data: object) -> Ent
     return Entry(call.origin.uniqueid, call.flow or NONE, agent, event, data, call.origin.pbx)
 
 
+def of_talks_end(call: CallRecord, agent: str | None, ending: str | None, wait: int, talk: int) -> Entry:
+    kind, *details = (ending or "caller").split("|")
+    return entry(call, agent, TRANSFERS.get(kind, f"COMPLETE{kind.upper()}"), *details, wait, talk, call.first_position)
+
+
 def of_offer(call: CallRecord, offer: OfferRecord) -> Iterator[Entry]:
     agent, talk_at, ended_at = offer.id.agent, offer.answered_at, offer.ended_at
     if talk_at and not ended_at:
         yield entry(call, agent, "CONNECT", int(talk_at - call.arrived_at), offer.leg, int(talk_at - offer.offered_at))
     elif talk_at and ended_at:
-        kind, *details = (offer.ending or "caller").split("|")
-        times = int(talk_at - call.arrived_at), int(ended_at - talk_at), call.first_position
-        yield entry(call, agent, TRANSFERS.get(kind, f"COMPLETE{kind.upper()}"), *details, *times)
+        yield of_talks_end(call, agent, offer.ending, int(talk_at - call.arrived_at), int(ended_at - talk_at))
     elif ended_at and offer.outcome and offer.outcome.missed:
         yield entry(call, agent, "RINGNOANSWER", int(1000 * (ended_at - offer.offered_at)))
 
@@ -64,9 +67,11 @@ def of_end(call: CallRecord, cancelled: list[OfferRecord]) -> Iterator[Entry]:
             yield entry(call, offer.id.agent, "RINGCANCELED", int(1000 * ((offer.ended_at or 0) - offer.offered_at)))
     wait = int((call.ended_at or 0) - call.arrived_at)
     if call.result is Result.ANSWERED and not call.agent:
-        # Picked up by somebody whom we do not follow. Reports would otherwise have it waiting for ever.
+        # It was picked up, so no agent's ring tells of its talk.
+        answered_at = call.answered_at or call.ended_at or 0
+        wait, talk = int(answered_at - call.arrived_at), int((call.ended_at or 0) - answered_at)
         yield entry(call, None, "CONNECT", wait, "", 0)
-        yield entry(call, None, "COMPLETECALLER", wait, 0, call.first_position)
+        yield of_talks_end(call, None, call.ending, wait, talk)
     elif call.result and call.first_position and not call.agent:
         event = EXITS.get(call.result, "EXITWITHTIMEOUT")
         yield entry(call, None, event, *filter(None, [call.key]), call.last_position, call.first_position, wait)

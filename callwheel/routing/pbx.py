@@ -91,7 +91,7 @@ class Pbx:
     def asked(self, request: Request) -> None:
         session, claim = self.bridge.session, request.asked.claim
         heeded = session and session.fence.shows(request.epoch_heeded) and not self._company.objection
-        if session is None or not heeded or claim.origin.uniqueid in session.legs.hung_up:
+        if session is None or not heeded or session.legs.has_hung_up(claim):
             request.close()
             return
         request.epoch = self.term.epoch
@@ -137,11 +137,11 @@ class Pbx:
 
     def stop_playback(self, channel: str) -> None:
         if session := self.bridge.session:
-            session.link.ask("ControlPlayback", Channel=channel, Control="stop")
+            session.link.ask("ControlPlayback", Channel=session.legs.current(channel), Control="stop")
 
     def set_timeout(self, channel: str, seconds: float) -> None:
         if session := self.bridge.session:
-            session.link.ask("AbsoluteTimeout", Channel=channel, Timeout=f"{seconds:.3f}")
+            session.link.ask("AbsoluteTimeout", Channel=session.legs.current(channel), Timeout=f"{seconds:.3f}")
 
     def agent_asked(self, agent: str, wish: str) -> None:
         site = self._router.site

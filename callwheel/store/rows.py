@@ -77,7 +77,7 @@ KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} |
 """How many of a record's first fields say which row it is."""
 
 PLAIN: dict[type, dict[str, str]] = {
-    CallRecord: {name: name for name in CallRecord._fields if name not in ("origin", "reason")}
+    CallRecord: {name: name for name in CallRecord._fields if name not in ("origin", "reason", "ending")}
     | {name: f"origin.{name}" for name in Origin._fields if name != "skills"},
     OfferRecord: {name: f"id.{name}" for name in OfferId._fields}
     | {name: name for name in OfferRecord._fields if name not in ("id", "reason", "leg")},

@@ -20,7 +20,7 @@ def test_a_phone_dialled_before_its_local_leg_is_reported_is_no_pickup():
     legs.dial_begin(front)
     for dial in (behind, front):
         legs.dial_end(dial | {"DialStatus": "ANSWER", "Context": "callwheel"})
-    legs.bridge_enter({"Uniqueid": "near", "BridgeNumChannels": "2"})
+    legs.bridge_enter({"Uniqueid": "near", "BridgeUniqueid": "bridge", "BridgeNumChannels": "2"})
     assert [type(event) for event in told] == [OfferDialled, OfferAnswered]
 
 

@@ -136,6 +136,7 @@ async def test_a_pickup_frees_the_agent_without_credit(start, dial):
     site.phones.dial("pickup-101", agent="c")
     await until(lambda: site.call_of("alice").answered, "c to pick up")
     await site.stage.until_state("a", "free")
+    await site.call_of("alice").hang_up()
     record = await site.ended("alice")
     assert (record["result"], record["agent"], site.sticky()) == ("answered", None, [])
     assert await site.outcomes("alice") in ([("a", "picked_up")], [("a", "cancelled")])

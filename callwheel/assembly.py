@@ -1,6 +1,7 @@
 """The router's parts, and how they are joined."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from callwheel.access.tenures import Tenures
 from callwheel.config.site import Site
 from callwheel.crm.lookup import Lookup
 from callwheel.crm.webhooks import Webhooks
+from callwheel.editing.differences import differences
 from callwheel.history.reading import read
 from callwheel.jobs import Job, Supervisor
 from callwheel.news.feed import Feed
@@ -41,6 +43,9 @@ from callwheel.worker import Worker
 from engine.events import TimePassed
 
 log = structlog.get_logger()
+
+SETTINGS = "settings"
+"""The edition that holds the file as it was last used. Its time is 0, so each replaces the one before."""
 
 Value = TypeVar("Value")
 
@@ -89,9 +94,18 @@ class Assembly:
         ]
         router.on_failure = lambda: term.end("its engine failed")
         router.tell(TimePassed())
+        self._welcome_at_start(site)
+
+    def _welcome_at_start(self, site: Site) -> None:
+        """The file may have been edited while no router ran, or be a standby's that differs from the last leader's."""
+        last_used = self.editions.get(SETTINGS, site.as_written)
+        changes: list[str] = []
+        if last_used != site.as_written:
+            changes += differences(json.loads(last_used), json.loads(site.as_written), for_trail=True)
         if notes := self.welcome(site):
-            log.warning("the file has other agents or groups than the store last knew", notes=notes)
-            store.keep(trail.entry(self.now(), "the router", "start", "start", notes))
+            log.warning("agents or groups have changed since the store was last used", notes=notes)
+        if changes or notes:
+            self.store.keep(trail.entry(self.now(), "the router", "start", "start", changes + notes))
 
     def welcome(self, site: Site, restoring: TenureRecord | None = None) -> list[str]:
         """Put on record what is new in it, just before it is used. Returns who has left or come back, in words."""
@@ -100,7 +114,9 @@ class Assembly:
         for name, text in site.editions.items():
             if self.editions.get(name) != text:
                 self.store.keep(EditionRecord(name, self.now(), text))
-        self.editions |= site.editions
+        if self.editions.get(SETTINGS) != site.as_written:
+            self.store.keep(EditionRecord(SETTINGS, 0, site.as_written))
+        self.editions |= {**site.editions, SETTINGS: site.as_written}
         return notes
 
     @property
@@ -133,7 +149,7 @@ class Assembly:
             **self.exchange.jobs(),
             "callbacks": self.callbacks.run,
             "queue_log": self._queue_log.run,
-            "automatic logout": partial(log_out_stragglers, self.router, self.exchange),
+            "automatic logout": partial(log_out_stragglers, self.router, self.exchange, self.store),
         }
 
     async def say_last_words(self) -> None:

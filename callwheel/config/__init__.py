@@ -6,12 +6,12 @@ from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
+from callwheel.config.as_written import agents_as_written, settings_as_written
 from callwheel.config.crosschecks import crosscheck
 from callwheel.config.document import Document
 from callwheel.config.raw import Raw, without_services
 from callwheel.config.schema import File
 from callwheel.config.site import Site, build
-from callwheel.config.staff import agents_as_written
 from callwheel.config.tls import context_of
 from callwheel.problem import Problem
 
@@ -20,7 +20,9 @@ def load(path: Path, content: bytes | None = None) -> Site:
     """Raises a Problem that lists every mistake."""
     document = Document(path, content)
     site = build(document.validate(File, crosscheck), path, _digest(document.data), document.content)
-    return replace(site, agents_as_written=agents_as_written(document.data))
+    return replace(
+        site, agents_as_written=agents_as_written(document.data), as_written=settings_as_written(document.data)
+    )
 
 
 def load_without_services(path: Path, content: bytes | None = None) -> Site:

@@ -26,6 +26,7 @@ class Site:
     """Of all that must be the same for every router."""
     content: bytes = field(compare=False, repr=False)
     """The file as it was read, for `reload --dry-run` to compare with."""
+    as_written: str = field(default="", compare=False, repr=False)
     agents_as_written: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     editions: Mapping[str, str]
     """Each group and flow as the history keeps it."""

@@ -4,25 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from callwheel.config.as_written import CALLERS, SECRET, without_callers
 from callwheel.config.document import Document
 from callwheel.config.raw import items
 from callwheel.editing.splicing import written
 
-SECRET = ("pbx", "store", "webhooks", "lookup")
-CALLERS = "priority_callers"
-"""Its keys are callers' numbers. The audit trail leaves them out, since `erase` would not find them there."""
 LONGEST_BRIEF = 100
 MOST_IN_BRIEF = 20
 
 
-def _without_callers(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {key: "…" if key == CALLERS else _without_callers(item) for key, item in value.items()}
-
-
 def _shown(value: Any, for_trail: bool) -> str:
-    text = " ".join(written(_without_callers(value) if for_trail else value).split())
+    text = " ".join(written(without_callers(value) if for_trail else value).split())
     return text if for_trail or len(text) <= LONGEST_BRIEF else f"{text[: LONGEST_BRIEF - 1]}…"
 
 

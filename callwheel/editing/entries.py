@@ -47,7 +47,7 @@ def remove(part: str, name: str, data: Raw) -> Raw:
 
 
 def reinstate(name: str, written: Raw, data: Raw) -> Raw:
-    """Put a removed agent back as `config.staff` wrote them down, in those of their groups that are still there."""
+    """Put a removed agent back as `config.as_written` has them, in those of their groups that are still there."""
     if name in section(data.get("agents")):
         data = remove("agents", name, data)
     data = data | {"agents": section(data.get("agents")) | {name: written["agent"]}}

@@ -3,8 +3,10 @@
 import asyncio
 from datetime import datetime, timedelta
 
+from callwheel.access import trail
 from callwheel.routing.exchange import Exchange
 from callwheel.routing.router import Router
+from callwheel.store.store import Store
 from engine.commands import LoginRecord
 from engine.events import Decided
 from engine.words import DeviceState
@@ -19,7 +21,7 @@ def latest(times: list[int], now: datetime) -> float:
     return max((moment for moment in moments if moment <= now.timestamp()), default=0)
 
 
-async def log_out_stragglers(router: Router, exchange: Exchange) -> None:
+async def log_out_stragglers(router: Router, exchange: Exchange, store: Store) -> None:
     """Nobody is logged out in mid-call; and a time that passed while no router ran still counts."""
     floor, gone_since = router.engine.floor, dict[str, float]()
     while True:
@@ -35,3 +37,6 @@ async def log_out_stragglers(router: Router, exchange: Exchange) -> None:
             due = login.since < cutoff or now - gone_since.get(name, now) >= rules.unreachable
             if due and not floor.agents[name].offers:
                 router.tell(Decided(LoginRecord(name, None, now)))
+                why = "it is the time for logging out" if login.since < cutoff else "the phone is unreachable"
+                words = f"{trail.change(f'The desk of {name}', login.desk, 'none')}, because {why}"
+                store.keep(trail.entry(now, "the router", "automatic logout", "login", [words], {"agent": name}))

@@ -72,6 +72,14 @@ async def test_a_reload_is_told_without_secrets_or_callers(centre):
     assert not re.search("900123|a-new-secret|never-shown", words)
 
 
+async def test_an_edit_made_while_the_router_was_stopped_is_told_once(centre):
+    await centre.edit(None, "flows", "main", sticky="2d")
+    await centre.restart(SITE | {"flows": {"main": SITE["flows"]["main"] | {"sticky": "3d"}}})
+    await centre.restart()
+    starts = [row["what"] for row in await centre.rows("list_audit") if row["action"] == "start"]
+    assert starts == ["flows.main.sticky goes from 2d to 3d."]
+
+
 async def test_a_refused_change_is_not_in_the_trail(centre):
     before = await centre.rows("list_audit")
     with pytest.raises(Problem):

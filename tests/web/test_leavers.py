@@ -264,3 +264,16 @@ async def test_a_store_from_before_tenures_keeps_what_its_agents_have(centre, ha
     assert await centre.parts.pins.check("101", "4321")
     assert await answered(centre, "leaver") == {"101": ("Leaver", 1)}
     assert len(await centre.rows("list_sticky", "lead")) == 1
+
+
+async def test_an_import_says_what_else_its_reload_puts_in_use(alone):
+    text = "listen: {agi: AGI, http: HTTP}\npbx: {main: {ami: AMI, secret: never-shown}}\n"
+    router = await alone(text + "".join(f"{key}: {json.dumps(value)}\n" for key, value in site("Leaver").items()))
+    router.file.write_text(router.file.read_text().replace('"30d"', '"20d"'))
+    (sheet := router.file.with_name("staff.csv")).write_text("id,name\n101,Renamed\n")
+    for words in (["--dry-run"], []):
+        said = await command(router, "agents", "import", sheet, *words)
+        assert "change 101: name Renamed (was Leaver)" in said
+        assert "flows.main.sticky goes from 30d to 20d" in said
+    assert "If this is another person" in said
+    assert "flows.main.sticky goes from 30d to 20d." in await command(router, "audit")

@@ -1,6 +1,6 @@
 // The lists from the history.
 import { address, useGet } from "./api.js";
-import { Card, Filters, Loaded, PERIOD, Paged, Result, callerOf, clock, dialled, flowFilter, groupFilter, moment, nameOf, words } from "./parts.js";
+import { Card, Filters, Loaded, PERIOD, Paged, Result, callerOf, clock, dialled, flowFilter, groupFilter, moment, words } from "./parts.js";
 import { html } from "./preact.js";
 import { Story } from "./why.js";
 
@@ -14,7 +14,7 @@ const COLUMNS = [
   ["Number", dialled],
   ["Flow", (call) => call.flow],
   ["Group", (call) => call.group],
-  ["Agent", (call) => call.agent && nameOf(call.agent)],
+  ["Agent", (call) => call.agent_name || call.agent],
   ["Result", (call) => html`<${Result} of=${call.result} />`],
   ["Wait", (call) => clock(call.wait), "right"],
   ["Talk", (call) => (call.agent ? clock(call.talk) : ""), "right"],
@@ -46,7 +46,7 @@ export function Audit({ query }) {
     ["Who", (entry) => entry.who],
     ["From", (entry) => entry.source],
     ["Did", (entry) => words(entry.action)],
-    ["Details", details, "wide"],
+    ["What changed", (entry) => (entry.what ? [entry.what, entry.details.caller].filter(Boolean).join(" Caller: ") : details(entry)), "wide"],
   ];
   return html`
     <${Filters} query=${query} fields=${[...PERIOD, ["who", "User", "search"]]}><${Download} path="audit" query=${query} /><//>

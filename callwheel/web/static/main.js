@@ -32,7 +32,7 @@ function useEvent(type, read, initial) {
 function Toast() {
   const [said, setSaid] = useEvent("toast", (event) => event.detail, {});
   useEffect(() => {
-    const timer = said.text && setTimeout(() => setSaid({}), 8000);
+    const timer = said.text && setTimeout(() => setSaid({}), Math.max(8000, 80 * said.text.length));  // Time to read it.
     return () => clearTimeout(timer);
   }, [said]);
   return html`<div class="toast ${said.bad ? "bad" : ""}" role="status">${said.text || null}</div>`;

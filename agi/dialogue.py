@@ -1,17 +1,12 @@
 """A conversation with somebody who has dialled one of the codes that need the router. See menu.j2."""
 
-import asyncio
-
+from agi.conversation import Conversation
 from agi.request import assignment
 from agi.session import Session, command
 from asterisk_conf.channel import Variable
 
 TIME_ALLOWED = 90
 KEY_TIME_MS = 8000
-
-
-class HungUp(Exception):
-    pass
 
 
 class Dialogue:
@@ -21,8 +16,7 @@ class Dialogue:
         self.wish, self.phone, self.digits = (headers.get(f"agi_arg_{n}", "") for n in (2, 3, 4))
         self.caller = headers.get("agi_callerid", "")
         self._session = session
-        self._reply: asyncio.Future[str] | None = None
-        session.on_broken = self._broken
+        self._exchange = Conversation(session).exchange
 
     async def begin(self) -> None:
         await self._exchange(command("SET AUTOHANGUP", str(TIME_ALLOWED)))
@@ -43,15 +37,3 @@ class Dialogue:
 
     def close(self) -> None:
         self._session.close()
-
-    async def _exchange(self, line: bytes) -> str:
-        if self._session.closed:
-            raise HungUp
-        reply = self._reply = asyncio.get_running_loop().create_future()
-        self._session.send(line, lambda said: None if reply.done() else reply.set_result(said))
-        said: str = await reply
-        return said
-
-    def _broken(self) -> None:
-        if self._reply and not self._reply.done():
-            self._reply.set_exception(HungUp())

@@ -240,8 +240,9 @@ class PastCall(Arrival, Caller):
     group: str | None
     agent: str | None
     result: str
-    wait: float
-    talk: float
+    wait: float | None
+    talk: float | None
+    """The wait or the talk is null if its end is not known."""
     rings: int
     callback: bool
     uniqueid: str

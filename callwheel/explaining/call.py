@@ -151,6 +151,10 @@ class Teller:
             kind, where, *_ = f"{offer.ending}|".split("|")
             how = TALK_ENDINGS.get(kind, "The talk with {} ended").format(agent) + f" to {where}" * (kind == "blind")
             yield offer.ended_at, "talking", f"{how}, after {clock(offer.ended_at - offer.answered_at)}.", []
+        elif offer.answered_at and offer.outcome:
+            yield offer.answered_at, "talking", f"When the talk with {agent} ended is not known.", []
+        elif offer.outcome and offer.ended_at is None:
+            yield offer.offered_at, "closed", f"When and how {agent}'s ring ended is not known.", []
         elif offer.ended_at:
             yield (
                 offer.ended_at,
@@ -197,10 +201,11 @@ class Teller:
                 rung |= {one.agent for one in rows if one.outcome != Outcome.WITHDRAWN}
             elif rows[0].is_wait:
                 ends = (later for later, ring, (row, *_) in moments[index + 1 :] if ring or row.is_wait)
-                until = next(ends, call.ended_at or self._lens.now)
+                until = next(ends, call.ended_at if call.result else self._lens.now)
+                length = f" {clock(until - at)}" if until else ""
                 stood = self._stood(at, every_group=not Rule.STICKY_BUSY.is_in(rows[0].reason))
                 reason = retold(self._lens, rows[0].reason, at)
-                steps.append((at, "wrapup", f"It waited {clock(until - at)}, because {reason}.", list(stood)))
+                steps.append((at, "wrapup", f"It waited{length}, because {reason}.", list(stood)))
             else:
                 steps.append((at, "busy", f"Then {retold(self._lens, rows[0].reason, at)}.", []))
         if len(moments) > MOST_RINGS:
@@ -209,7 +214,13 @@ class Teller:
             )
         if call.result is None:
             steps.append((self._lens.now, "busy", "It has not ended yet.", []))
-        elif not call.agent or len(moments) > MOST_RINGS:
+        elif call.ended_at is None and not call.agent:
+            reason = retold(self._lens, call.reason, call.answered_at or call.arrived_at)
+            last_known = max(step[0] for step in steps)
+            steps.append(
+                (last_known, "other", f"It ended as {call.result}, at a time that is not known: {reason}.", [])
+            )
+        elif call.ended_at and (not call.agent or len(moments) > MOST_RINGS):
             kind = "abandoned" if call.result == Result.ABANDONED else "other"
             reason = retold(self._lens, call.reason, call.answered_at or call.arrived_at)
             ended = f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {reason}."

@@ -14,7 +14,8 @@ ERASED = "erased"
 
 def prune(connection: Connection, before: float, after: float = -inf) -> bool:
     """A few of the oldest rows between the two times. Returns whether there may be more."""
-    ended = calls.c.arrived_at < before, calls.c.ended_at < before, calls.c.arrived_at > after
+    last_known = func.coalesce(calls.c.ended_at, calls.c.arrived_at)
+    ended = calls.c.result.is_not(None), calls.c.arrived_at < before, last_known < before, calls.c.arrived_at > after
     old = select(calls.c.id).where(*ended).order_by(calls.c.arrived_at, calls.c.id).limit(BATCH)
     for table in (offers, notes):
         connection.execute(table.delete().where(table.c.call.in_(old)))

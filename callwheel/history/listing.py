@@ -8,6 +8,7 @@ from sqlalchemy import Column, Connection, RowMapping, Select, exists, func, sel
 
 from callwheel.history.lens import Lens
 from callwheel.history.retelling import retold
+from callwheel.lengths import seconds_between
 from callwheel.problem import Missing, Problem
 from callwheel.shapes import AuditEntry, Page, PastCall, PastCallWithRings, StickyPair, Unreached, shown_caller
 from callwheel.store.holders import AGENT, GROUP, MARK
@@ -56,8 +57,8 @@ def _call(lens: Lens, row: RowMapping) -> PastCall:
         "group": row["group"] and label(GROUP, row["group"], at),
         "agent": row["agent"] and label(AGENT, row["agent"], at),
         "result": row["result"],
-        "wait": round((answered_at or ended_at) - row["arrived_at"], 1),
-        "talk": round(ended_at - (answered_at or ended_at), 1),
+        "wait": seconds_between(row["arrived_at"], answered_at or ended_at, digits=1),
+        "talk": seconds_between(answered_at, ended_at, digits=1) if answered_at else 0.0,
         "rings": row["rings"],
         "callback": row["callback"],
         "uniqueid": row["uniqueid"],

@@ -89,7 +89,7 @@ def call_figures(key: str, sums: Sums, all_offered: float, even: float | None = 
         "service_level": sums.each("in_time", offered - closed, 100),
         "average_wait": sums.each("wait", answered),
         "longest_wait": round(sums["longest_wait"], 1),
-        "average_talk": sums.each("talk", answered),
+        "average_talk": sums.each("talk", sums["timed_talks"]),
         "missed_rings": int(sums["missed"]),
         "share": sums.each("offered", all_offered, 100),
         "evenness": even,
@@ -147,7 +147,7 @@ def _agent_figures(agent: str, name: str, sums: Sums, all_answered: float) -> Ag
         "offered": int(sums["offered"]),
         "answered": int(sums["answered"]),
         "missed_rings": int(sums["missed"]),
-        "average_talk": sums.each("talk", sums["answered"]),
+        "average_talk": sums.each("talk", sums["timed_talks"]),
         "share": sums.each("answered", all_answered, 100),
         **seconds,
     }

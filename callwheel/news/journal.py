@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import structlog
 
+from callwheel.lengths import seconds_between
 from engine.commands import (
     CallRecord,
     Entered,
@@ -37,7 +38,6 @@ class CallJournal:
 
     def _summarise(self, call: CallRecord) -> None:
         offers = self._offers.pop(call.id, [])
-        ended_at = call.ended_at or call.arrived_at
         talk = next((offer for offer in offers if offer.answered_at), None)
         log.info(
             "call",
@@ -49,8 +49,8 @@ class CallJournal:
             group=call.group,
             result=str(call.result),
             agent=call.agent,
-            wait=round((call.answered_at or ended_at) - call.arrived_at, 3),
-            talk=round(ended_at - (call.answered_at or ended_at), 3),
+            wait=seconds_between(call.arrived_at, call.answered_at or call.ended_at, digits=3),
+            talk=seconds_between(call.answered_at, call.ended_at, digits=3) if call.answered_at else 0.0,
             rung=[f"{offer.id.agent}:{offer.outcome}" for offer in offers],
             why=in_words(talk.reason if talk else call.reason),
             uniqueid=call.origin.uniqueid,

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import structlog
 
-from agi.dialogue import Dialogue, HungUp
+from agi.conversation import HungUp
+from agi.dialogue import Dialogue
 from callwheel.access.scope import Role, Who
 from callwheel.assembly import Assembly
 from callwheel.operations import perform

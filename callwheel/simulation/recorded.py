@@ -49,13 +49,13 @@ def recorded(connection: Connection, lens: Lens, onward: Onward) -> Traffic:
         dialled = flow if channel and channel in channels else number  # It was sent on from another flow.
         channels.add(channel)
         origin = Origin(dialled, identity, priority=priority, skills=read_skills(skills) if skills else (), named=named)
-        length = None if pickup is None else ended - answered
+        length = None if pickup is None or ended is None else ended - answered
         if (index := sent_on.pop((channel, flow), len(seen))) < len(seen):
             at, origin, first, *_ = seen[index]
         else:
             first = flow
         left = Result(result) if result in LEAVING else None
-        seen[index : index + 1] = [Seen(at, origin, first, (answered or ended) - at, left, length, pickup)]
+        seen[index : index + 1] = [Seen(at, origin, first, (answered or ended or at) - at, left, length, pickup)]
         if following := onward.get((flow, result)):
             sent_on[channel, following] = index
     shifts = _shifts(connection, seen[0].at, seen[-1].at)

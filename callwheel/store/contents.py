@@ -26,7 +26,7 @@ from engine.commands import (
 )
 from engine.reasons import Rule, because
 from engine.restoring import Saved
-from engine.words import Rest
+from engine.words import Outcome, Rest
 
 CAP_PERIOD = 3600
 """Over which callbacks are counted against their caps."""
@@ -50,9 +50,11 @@ class Contents(NamedTuple):
 
 def read_saved(connection: Connection) -> Contents:
     def rows(table: Table, *order: str) -> list[RowMapping]:
-        query = select(table).order_by(*order)
-        unended = query.where(table.c.ended_at.is_(None)) if "ended_at" in table.c else query
-        return list(connection.execute(unended).mappings())
+        return list(connection.execute(select(table).order_by(*order)).mappings())
+
+    def open_rows(table: Table, result: str) -> list[RowMapping]:
+        query = select(table).where(table.c.ended_at.is_(None), table.c[result].is_(None))
+        return list(connection.execute(query).mappings())
 
     switches = rows(tables.switches)
     saved = Saved(
@@ -69,8 +71,8 @@ def read_saved(connection: Connection) -> Contents:
         ],
         rests=[RestRecord(row["agent"], Rest(row["rest"]), row["until"]) for row in rows(tables.rests)],
         tallies=[TallyRecord(**row) for row in rows(tables.tallies)],
-        calls=list(map(_open_call, rows(tables.calls))),
-        offers=list(map(_open_offer, rows(tables.offers))),
+        calls=list(map(open_call, open_rows(tables.calls, "result"))),
+        offers=list(map(read_offer, open_rows(tables.offers, "outcome"))),
     )
     ended_at = tables.callbacks.c.ended_at
     spells = read_spells(connection)
@@ -96,12 +98,14 @@ def read_saved(connection: Connection) -> Contents:
     )
 
 
-def _open_call(row: RowMapping) -> CallRecord:
+def open_call(row: RowMapping) -> CallRecord:
     origin = Origin(*(row[name] for name in Origin._fields))._replace(skills=read_skills(row["skills"]))
     return CallRecord(origin=origin, **{name: row[name] for name in CallRecord._fields if name in PLAIN[CallRecord]})
 
 
-def _open_offer(row: RowMapping) -> OfferRecord:
+def read_offer(row: RowMapping) -> OfferRecord:
     offer = OfferId(row["call"], row["ring"], row["agent"])
     reason = because(Rule.ON_RECORD, row["reason"], row["basis"])
-    return OfferRecord(offer, row["group"], row["offered_at"], reason, row["answered_at"])
+    outcome = Outcome(row["outcome"]) if row["outcome"] else None
+    times = row["answered_at"], row["ended_at"]
+    return OfferRecord(offer, row["group"], row["offered_at"], reason, *times, outcome, row["ending"])

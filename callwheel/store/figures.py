@@ -33,7 +33,7 @@ def _sums(table: Table, hour: float, *columns: ColumnElement[Any]) -> Query:
 def _calls(hour: float, _now: float) -> Query:
     """A call counts in the hour of its arrival, once it has ended. A callback's stand-in is no second call."""
     call, offer = tables.calls.c, tables.offers.c
-    wait = call.answered_at - call.arrived_at
+    wait, talk = call.answered_at - call.arrived_at, call.ended_at - call.answered_at
     missed = select(func.count()).where(offer.call == call.id, offer.outcome.in_(MISSED)).scalar_subquery()
     group = func.coalesce(call.group, literal("", literal_execute=True))
     return (
@@ -44,9 +44,10 @@ def _calls(hour: float, _now: float) -> Query:
             *(_count(call.result == result) for result in (Result.ANSWERED, Result.ABANDONED, Result.CLOSED)),
             _count(wait <= call.service_level),
             _total(missed),
+            func.count(talk),
             _total(wait),
-            func.max(func.coalesce(call.answered_at, call.ended_at) - call.arrived_at),
-            _total(call.ended_at - call.answered_at),
+            func.coalesce(func.max(func.coalesce(call.answered_at, call.ended_at) - call.arrived_at), 0),
+            _total(talk),
         )
         .where(call.arrived_at >= hour, call.arrived_at < hour + HOUR)
         .where(call.result.is_not(None), call.flow.is_not(None), ~call.callback)
@@ -57,9 +58,10 @@ def _calls(hour: float, _now: float) -> Query:
 def _rings(hour: float, _now: float) -> Query:
     offer = tables.offers.c
     group = func.coalesce(offer.group, literal("", literal_execute=True))
-    counts = func.count(), _count(offer.outcome == Outcome.TALKED), _count(offer.outcome.in_(MISSED))
+    talk = offer.ended_at - offer.answered_at
+    counts = func.count(), _count(offer.outcome == Outcome.TALKED), _count(offer.outcome.in_(MISSED)), func.count(talk)
     return (
-        _sums(tables.ring_hours, hour, offer.agent, group, *counts, _total(offer.ended_at - offer.answered_at))
+        _sums(tables.ring_hours, hour, offer.agent, group, *counts, _total(talk))
         .where(offer.offered_at >= hour, offer.offered_at < hour + HOUR, offer.outcome != Outcome.WITHDRAWN)
         .group_by(offer.agent, group)
     )

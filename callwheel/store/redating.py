@@ -49,7 +49,7 @@ def redate(connection: Connection, step: ClockStep) -> None:
     connection.execute(tables.counts.delete())  # The engine stores this hour's counts again, under the new hour.
 
     call, callback, since = tables.calls.c, tables.callbacks.c, step.misdated_since
-    chosen_calls: list[ColumnElement[bool]] = [call.ended_at.is_(None)]
+    chosen_calls: list[ColumnElement[bool]] = [call.ended_at.is_(None) & call.result.is_(None)]
     if since < inf:
         chosen_calls.append((call.arrived_at > since - LONGEST_CALL) & (call.ended_at >= since))
         move(tables.callbacks, CALLBACK_TIMES, callback.ended_at >= since)

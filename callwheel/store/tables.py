@@ -6,6 +6,7 @@ from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table,
 
 metadata = MetaData()
 OPEN = text("ended_at IS NULL")
+"""A call or an offer that has ended at an unknown time is among these too, but has its result or outcome."""
 
 
 def key(name: str) -> Column[str]:
@@ -254,10 +255,10 @@ def sums(name: str, keys: tuple[str, ...], counts: tuple[str, ...], times: tuple
 call_hours = sums(
     "call_hours",
     ("flow", "number", "group"),
-    ("offered", "answered", "abandoned", "closed", "in_time", "missed"),
+    ("offered", "answered", "abandoned", "closed", "in_time", "missed", "timed_talks"),
     ("wait", "longest_wait", "talk"),
 )
-ring_hours = sums("ring_hours", ("agent", "group"), ("offered", "answered", "missed"), ("talk",))
+ring_hours = sums("ring_hours", ("agent", "group"), ("offered", "answered", "missed", "timed_talks"), ("talk",))
 state_hours = sums(
     "state_hours",
     ("agent",),

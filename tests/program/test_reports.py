@@ -128,3 +128,21 @@ def test_periods():
     for since, until in (("03/06/2030", None), ("today", "yesterday"), ("9999-12-31", "9999-12-31")):
         with pytest.raises(Problem):
             whole_hours(since, until, ZONE, NOW)
+
+
+@pytest.mark.parametrize("summed", [False, True])
+def test_an_end_that_is_not_known_is_left_out_of_averages_and_is_no_open_call(store, database, summed):
+    cut_short = [record._replace(ended_at=None) for record in call("10", 100, 30, agent="a")]
+    [lost] = [record._replace(ended_at=None) for record in call("11", 7300, 0, "lost")]
+    database.write([*cut_short, lost])
+    if summed:
+        sum_up(database)
+    total = ask(store, reports.of_calls, "flow", {})["total"]
+    assert (total["offered"], total["answered"], total["average_wait"], total["average_talk"]) == (10, 4, 22.5, 60)
+    listed = {row["id"]: (row["wait"], row["talk"]) for row in ask(store, listing.page_of_calls, None, 50)["rows"]}
+    assert (listed["10"], listed["11"]) == ((30, None), (None, 0))
+    saved = database.read().saved
+    assert (saved.calls, saved.offers) == ([], [])
+    while database.change(forgetting.prune, NOW):
+        pass
+    assert ask(store, listing.page_of_calls, None, 50)["rows"] == []

@@ -218,3 +218,11 @@ async def test_an_agent_who_hangs_up_during_the_whisper_loses_no_call(start):
     call.rings[0].drop()
     await site.stage.until_state("b", "talking")
     await until(lambda: call.answered, "the talk")
+
+
+async def test_skills_from_the_dialplan_keep_every_letter_and_their_level(start):
+    dialplan = ASKING.replace("Spanish:2, billing", "french:2,tax&excel o365")
+    others = {"tax": 1, "excel": 1, "o365": 1}
+    agents = {"a": {"skills": others | {"french": 1}}, "b": {"skills": others | {"french": 2}}}
+    site = await start("ab", agents=agents, dialplan=dialplan)
+    await site.do("alice dials 555; expect alice to talk to b within 5s")

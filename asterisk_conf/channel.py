@@ -1,5 +1,6 @@
 """The names that the dialplan and the router share: contexts, variables, steps and limits."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,8 +14,12 @@ TRUNK_CONTEXT = "callwheel-trunk"
 SPY_CONTEXT = "callwheel-spy"
 LEG_CONTEXT = "callwheel-leg"
 LEG_PREFIX = "to-"
+PHONE = re.compile(r"(?!local/)\w+/[^/@&]+", re.IGNORECASE)
+"""A dial string that is a device of its own, unlike a trunk or a Local channel."""
 COUNTED_AS = "@callwheel"
 """After an agent's id, the channel group in which their legs are counted."""
+RESERVATIONS = "callwheel-reserved"
+"""The category of the channel groups by which the fallback keeps two callers from ringing one agent."""
 FIRST_SEEN = "CALLWHEEL_FIRST_SEEN"
 """A global variable, which a restart of Asterisk forgets."""
 NO_CDR = "CDR_PROP(disable)=1"
@@ -109,6 +114,8 @@ class Target:
     devices: tuple[str, ...] = ()
     """What the PBX that rings them can watch."""
     unwatched: bool = False
+    trunks: tuple[str, ...] = ()
+    """How to ring them through each of the other PBXs to which their phone may register."""
 
     @property
     def step(self) -> Step:

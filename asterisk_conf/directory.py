@@ -10,7 +10,7 @@
     callwheel/<slot>/list/<id>/<n>      an agent
     callwheel/<slot>/away/<list>/<id>   1 while the agent is OFF in that group
     callwheel/<slot>/agent/<id>         an AgentEntry
-    callwheel/<slot>/extension/<number> step|dial, for a ring that comes from another PBX
+    callwheel/<slot>/extension/<number> step|dial|agent, for a ring that comes from another PBX
     callwheel/<slot>/override/<id>      1 or 0 for open or closed|since|until, while a schedule is overridden
     callwheel/<slot>/open/<id>/<week>   when a schedule is open in that week: see opening_times.py
     callwheel/<slot>/hours/<id>         a schedule's weekly hours, for a week that has no such entry
@@ -19,6 +19,7 @@ The router fills the slot a or b, whichever is not current, and then turns `edit
 reads half an update. Until a router has done so, the dialplan fills a slot from its own copy.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -26,7 +27,7 @@ from hashlib import blake2b
 from math import ceil
 from typing import NamedTuple
 
-from asterisk_conf.channel import Target
+from asterisk_conf.channel import LEG_CONTEXT, LEG_PREFIX, PHONE, Target
 from asterisk_conf.hooks import Hooks
 from engine.commands import OverrideRecord
 from engine.hours import DAY, Spans
@@ -38,6 +39,8 @@ FOR_EVER = 10**9
 MOST_HOPS = 10
 WIDEST_RANGE = 6
 """Digits that may vary within a range of numbers."""
+LOCAL_OPTIONS = re.compile(r"/[a-z]+$")
+SPECIAL_IN_A_REGEX = re.compile(r"[.*+?$]")
 
 
 LOOKS_A_SECOND = 100
@@ -74,6 +77,9 @@ class AgentEntry(NamedTuple):
     unwatched: int
     counted: int
     devices: str
+    trunks: str
+    channels: str
+    """How the names of their channels begin, as regular expressions."""
 
 
 def _join(fields: Iterable[object]) -> str:
@@ -94,11 +100,21 @@ class Fallback:
 def agent_entry(agent: AgentPlan, target: Target) -> dict[str, str]:
     how = agent.id, target.step, target.dial, int(target.confirm), int(target.mobile), agent.ring or 0
     watching = int(target.unwatched), int(target.counted), "&".join(target.devices)
-    return {f"agent/{agent.id}": _join(AgentEntry(*how, agent.capacity, *watching))}
+    elsewhere, channels = "&".join(target.trunks), "&".join(_channels_of(agent.id, target))
+    return {f"agent/{agent.id}": _join(AgentEntry(*how, agent.capacity, *watching, elsewhere, channels))}
 
 
-def extension_entry(number: str, target: Target) -> dict[str, str]:
-    return {f"extension/{number}": _join((target.step, target.dial))}
+def _channels_of(agent: str, target: Target) -> list[str]:
+    """Their phones, and the Local channels that lead to them. A trunk's channels do not say whom they are for."""
+    dialled = [LOCAL_OPTIONS.sub("", one) for one in target.dial.split("&") if one.startswith("Local/")]
+    phones = [one for one in (*target.dial.split("&"), *target.devices) if PHONE.fullmatch(one)]
+    names = dict.fromkeys([*phones, *dialled, f"Local/{LEG_PREFIX}{agent}@{LEG_CONTEXT}"])
+    return [SPECIAL_IN_A_REGEX.sub(r"[\g<0>]", name) for name in names]
+
+
+def extension_entry(number: str, target: Target, agent: str = "") -> dict[str, str]:
+    """A desk has an agent only while somebody is logged in there."""
+    return {f"extension/{number}": _join((target.step, target.dial, agent))}
 
 
 def list_entries(group: GroupPlan) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from asterisk_conf import channel, directory, journal
+from asterisk_conf import channel, directory, journal, opening_times
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -89,6 +89,7 @@ def _render(wiring: Wiring, entries: Mapping[str, str], version: str) -> dict[st
         "channel": channel,
         "directory": directory,
         "journal": journal,
+        "opening_times": opening_times,
         "events": EVENTS,
         "entries": entries,
         "version": version,

@@ -1,11 +1,8 @@
 """What follows from an agent's `dial`: what is watched, and whether they confirm."""
 
-import re
-
-from asterisk_conf.channel import Target
+from asterisk_conf.channel import PHONE, Target
 from callwheel.config.schema import Agent, Pbx
 
-PHONE = re.compile(r"(?!local/)\w+/[^/@&]+", re.IGNORECASE)
 ANY_HOST = ("0.0.0.0", "::")
 
 

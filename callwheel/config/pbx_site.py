@@ -59,8 +59,10 @@ def build(
     for agent, target in targets.items():
         listed |= directory.agent_entry(plan.agents[agent], target)
     if len(file.pbx) > 1:
-        for key, one in [*own.items(), *own_desks.items()]:
-            listed |= directory.extension_entry(one.number, (targets if own.get(key) is one else desk_targets)[key])
+        for agent, one in own.items():
+            listed |= directory.extension_entry(one.number, targets[agent], agent)
+        for desk, one in own_desks.items():
+            listed |= directory.extension_entry(one.number, desk_targets[desk])
     remote = not all(is_loopback(router.host) for router in routers)
     login, elected = (pbx.username, pbx.secret), isinstance(file.store, Postgres)
     return PbxSite(

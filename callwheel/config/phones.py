@@ -1,6 +1,7 @@
 """An agent's or a desk's phone across the PBXs: where it is watched, and how each PBX rings it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from asterisk_conf.channel import Target
@@ -32,6 +33,9 @@ def phone_of(agent: schema.Agent, pbxs: Mapping[str, schema.Pbx], desk: str | No
     watched = {name: one for name, one in local.items() if not dialling.unwatched(one)}
     homes = watched or local
     targets = {name: dialling.target(one) for name, one in homes.items()}
+    for name in watched:
+        trunks = (dial for other, dial in pbxs[name].trunks.items() if other in watched)
+        targets[name] = replace(targets[name], trunks=tuple(dial.replace("{number}", agent.number) for dial in trunks))
     devices = tuple(Device(name, device) for name, target in targets.items() for device in target.devices)
     own = next(iter(targets.values()))
     for name in pbxs.keys() - homes.keys():

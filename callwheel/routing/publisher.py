@@ -13,11 +13,9 @@ from ami_bridge.bridge import Bridge
 from ami_bridge.link import LinkError, Refused
 from ami_bridge.probe import call_dialplan
 from ami_bridge.session import Session
-from asterisk_conf.directory import agent_entry, hours_entry, override_entry
+from asterisk_conf.directory import agent_entry, extension_entry, override_entry
 from asterisk_conf.opening_times import opening_times, week_of
 from callwheel.routing.router import Router
-from callwheel.routing.targets import target_of
-from engine.hours import DAY
 from engine.plan import Plan
 
 log = structlog.get_logger()
@@ -100,15 +98,14 @@ class Publisher:
         listed = {f"away/{group}/{agent}": "1" for agent in sorted(floor.away) for group in sorted(floor.away[agent])}
         there = site.pbxs[self._pbx]
         for desk, agent in sorted(floor.sitting.items()):
-            target = target_of(self._router.site, self._router.engine.floor, self._pbx, agent.plan.id, desk)
-            listed |= agent_entry(agent.plan, target or there.desks[desk])
+            listed |= agent_entry(agent.plan, there.desks[desk])
+            if f"extension/{desk}" in there.directory:
+                listed |= extension_entry(desk, there.desks[desk], agent.plan.id)
         for phone, desk in there.desk_of.items():
             if desk in floor.sitting:
                 listed[f"phone/{phone}"] = floor.sitting[desk].plan.id
-        for name, override in sorted(floor.overrides.items()):
+        for _, override in sorted(floor.overrides.items()):
             listed |= override_entry(override)
-            if override.until is None:
-                listed |= hours_entry(name, site.plan.timezone, [((0, DAY),) if override.is_open else ()] * 7)
         return listed
 
     async def run(self) -> None:

@@ -3,14 +3,13 @@
 import asyncio
 import socket
 from collections.abc import Mapping
-from functools import lru_cache
-from hmac import compare_digest
-from ipaddress import ip_address
+from functools import partial
 from typing import Protocol
 
 import structlog
 
 from agi.dialogue import Dialogue
+from agi.proof import Proof
 from agi.request import Request
 from agi.session import Session
 from agi.speaker import Remote
@@ -20,15 +19,10 @@ log = structlog.get_logger()
 
 MAX_CONNECTIONS = 25_000
 MAX_SILENT = 2_000
-"""Connections that have yet to send their headers. Past this the oldest goes, so idlers cannot shut calls out."""
+"""Connections that have yet to prove themselves. Past this the oldest goes, so idlers cannot shut calls out."""
 WARN_EVERY = 60.0
 
 RERUN = "run `callwheel asterisk-conf`, and reload the dialplan"
-
-
-@lru_cache(maxsize=256)
-def _is_loopback(address: str) -> bool:
-    return ip_address(address).is_loopback
 
 
 class Desk(Remote, Protocol):
@@ -38,7 +32,7 @@ class Desk(Remote, Protocol):
     def claims(self) -> ClaimReader: ...
 
     @property
-    def agi_secret(self) -> str: ...
+    def proof(self) -> Proof: ...
 
     def is_at(self, peer: str, local: str) -> bool | None:
         """Whether a connection between these addresses is from the PBX. None while that cannot be told."""
@@ -76,18 +70,31 @@ class Door:
         self._silent.pop(session, None)
 
     def introduced(self, session: Session) -> None:
-        del self._silent[session]
-        script = session.headers.get("agi_network_script")
-        pbx, _, secret = session.headers.get("agi_arg_1", "").partition("~")
+        script = session.headers.get("agi_network_script", "")
+        # The dialplan of 0.1.0 adds a secret after a ~. It is in CDRs, and so proves nothing.
+        pbx = session.headers.get("agi_arg_1", "").partition("~")[0]
         desk = self._desks.get(pbx)
         is_there = desk and desk.is_at(session.peer, session.local)
         if not self._desks or (desk and is_there is None):
             session.close()
         elif desk is None or not is_there or script not in ("route", "directory", "menu"):
             self._refuse(session, "it is not from this PBX's dialplan", RERUN)
-        elif not compare_digest(secret.encode(), desk.agi_secret.encode()) and not _is_loopback(session.peer):
-            self._refuse(session, "it lacks the secret", RERUN)
-        elif script == "directory":
+        else:
+            prove = desk.proof.by_key if script == "route" else desk.proof.by_challenge
+            prove(session, partial(self._judged, session, pbx, desk, script))
+
+    def _judged(self, session: Session, pbx: str, desk: Desk, script: str, is_asterisk: bool) -> None:
+        if not is_asterisk:
+            self._refuse(session, "it is not the Asterisk that the router is logged in to", "find out what connects")
+        elif self._desks.get(pbx) is not desk:  # The router has stopped leading meanwhile.
+            session.close()
+        else:
+            del self._silent[session]
+            session.admit()
+            self._hand_over(session, pbx, desk, script)
+
+    def _hand_over(self, session: Session, pbx: str, desk: Desk, script: str) -> None:
+        if script == "directory":
             desk.directory_wanted(session)
         elif script == "menu":
             desk.menu_wanted(Dialogue(session, pbx))

@@ -13,6 +13,7 @@ MAX_HEADERS = 16384
 MAX_LINE = 2047
 """Older versions of Asterisk read whatever is beyond this as another command."""
 HEADER_TIME = 3.0
+"""For a client to send its headers and prove that it is Asterisk."""
 FORBIDDEN = re.compile("[\r\n\0]")
 
 OnReply = Callable[[str], None]
@@ -85,8 +86,11 @@ class Session(asyncio.Protocol):
             return
         if headers:
             self.headers, self._buffer = headers, b""
-            self._deadline.cancel()
             self._door.introduced(self)
+
+    def admit(self) -> None:
+        """It has proved to be Asterisk, so it may stay for as long as it likes."""
+        self._deadline.cancel()
 
     def _read_replies(self) -> None:
         *lines, self._buffer = self._buffer.split(b"\n")

@@ -18,7 +18,7 @@ REQUEST = (
     "agi_language: en\nagi_type: PJSIP\nagi_uniqueid: {id}\nagi_version: 22.10.0\nagi_callerid: {caller}\n"
     "agi_calleridname: unknown\nagi_callingpres: 0\nagi_callingani2: 0\nagi_callington: 0\nagi_callingtns: 0\n"
     "agi_dnid: 02079460000\nagi_rdnis: unknown\nagi_context: callwheel\nagi_extension: s\nagi_priority: 3\n"
-    "agi_enhanced: 0.0\nagi_accountcode: \nagi_threadid: 140000000000000\nagi_arg_1: main~\nagi_arg_2: {call}||0|\n"
+    "agi_enhanced: 0.0\nagi_accountcode: \nagi_threadid: 140000000000000\nagi_arg_1: main\nagi_arg_2: {call}||0|\n"
     "agi_arg_3: \nagi_arg_4: {now}\nagi_arg_5: 0\nagi_arg_6: {id}\n\n"
 )
 SNAPSHOT = (
@@ -96,6 +96,8 @@ class Manager(asyncio.Protocol):
             return f"{done}\r\n" + events(
                 f"DeviceStateChange|Device: {action['Variable'][13:-1]}|State: {action['Value']}"
             )
+        if verb == "Setvar":
+            self._pbx.variables[action["Variable"]] = action["Value"]
         if action.get("Exten") == "s":
             self._pbx.tasks.add(asyncio.create_task(self._pbx.take_directory()))
         return f"{done}\r\n" + {"Login": events("FullyBooted|Uptime: 100")}.get(
@@ -104,16 +106,20 @@ class Manager(asyncio.Protocol):
 
 
 class Asker(asyncio.Protocol):
-    def __init__(self, request: str, answered: Callable[[bytes], None]) -> None:
-        self._request, self._answered = request, answered
+    def __init__(self, request: str, variables: dict[str, str], answered: Callable[[bytes], None]) -> None:
+        self._request, self._variables, self._answered = request, variables, answered
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.write(self._request.encode())
 
     def data_received(self, data: bytes) -> None:
-        self._transport.write(b"200 result=1\n")
-        self._answered(data)
+        if data.startswith(b"GET VARIABLE"):
+            name = data.decode().split('"')[1]
+            self._transport.write(f"200 result=1 ({self._variables.get(name, '')})\n".encode())
+        else:
+            self._transport.write(b"200 result=1\n")
+            self._answered(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._answered(b"")
@@ -125,6 +131,7 @@ class StandIn:
     def __init__(self, router: Address) -> None:
         self._router = router
         self._serial = count(1)
+        self.variables: dict[str, str] = {}
         self.tasks: set[asyncio.Task[None]] = set()
 
     def send(self, text: str) -> None:
@@ -132,7 +139,9 @@ class StandIn:
 
     async def take_directory(self) -> None:
         request = REQUEST.format(script="directory", n=0, id=0, caller="", call="", now=0)
-        await asyncio.get_running_loop().create_connection(lambda: Asker(request, lambda _: None), *self._router)
+        await asyncio.get_running_loop().create_connection(
+            lambda: Asker(request, self.variables, lambda _: None), *self._router
+        )
 
     async def call(self) -> float:
         """Returns how long the router took to answer. An agent's id must be their number."""
@@ -141,7 +150,9 @@ class StandIn:
         facts["call"] = f"{facts['id']}~{began}~0~02079460000@~~"
         answer: asyncio.Future[bytes] = loop.create_future()
         asker = Asker(
-            REQUEST.format(script="route", **facts), lambda said: None if answer.done() else answer.set_result(said)
+            REQUEST.format(script="route", **facts),
+            self.variables,
+            lambda said: None if answer.done() else answer.set_result(said),
         )
         await loop.create_connection(lambda: asker, *self._router)
         if not (found := ANSWER.search((await answer).decode())):

@@ -1,14 +1,16 @@
 """The router's side of one PBX: calls are let in only while its AMI link is in step."""
 
+import asyncio
 from collections.abc import Callable, Collection, Set
 from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
 from agi.dialogue import Dialogue
+from agi.proof import Proof
 from agi.request import Request
 from ami_bridge.bridge import Bridge
-from ami_bridge.link import LinkError
+from ami_bridge.link import LinkError, Message
 from asterisk_conf.channel import Step
 from asterisk_conf.claim import ClaimReader
 from callwheel.config.pbx_site import PbxSite, is_loopback
@@ -55,6 +57,7 @@ class Pbx:
         self.switches, self.term, self.now = company.switches, company.term, router.now
         self.claims = self._claim_reader()
         self.bridge = Bridge(self._site.login, self, self._in_step, self._out_of_step)
+        self.proof = Proof(self._set_variable)
         self._gate: Gate | None = None
         self.publisher = Publisher(name, self.bridge, router)
         # These are set to PhoneMenu.answer, Lounge.pressed and Lookup.consult, which are made later.
@@ -123,9 +126,10 @@ class Pbx:
         if agent and (called := self.claims.spell(number)):
             self._router.tell(AgentCalled(agent, called))
 
-    @property
-    def agi_secret(self) -> str:
-        return self._site.wiring.agi_secret
+    def _set_variable(self, channel: str, name: str, value: str) -> asyncio.Future[list[Message]] | None:
+        if (session := self.bridge.session) is None:
+            return None
+        return session.link.ask("Setvar", None, Variable=name, Value=value, **({"Channel": channel} if channel else {}))
 
     def is_at(self, peer: str, local: str) -> bool | None:
         """The PBX is where its AMI link goes to. On this very machine, it comes from whichever address it calls."""
@@ -186,6 +190,7 @@ class Pbx:
         self._show(DeviceState.UNREACHABLE, LINK, *busy_last)
 
     def _in_step(self, waiting: set[str]) -> None:
+        self.proof.renew_key()
         self._gate = self._company.gate_for(self.name, waiting)
         self._show(DeviceState.IDLE, LINK)
         self.publisher.tried.clear()

@@ -47,10 +47,16 @@ agi_arg_6: 1.1
 """
 
 
+class Trusting:
+    """tests/sip/test_agi_proof.py has the real proof."""
+
+    def by_key(self, _session, verdict):
+        verdict(True)
+
+
 class Desk:
     claims = ClaimReader("pbx", lambda number: number)
-
-    agi_secret = "secret"
+    proof = Trusting()
 
     def is_at(self, peer, local):
         return True
@@ -160,16 +166,6 @@ def test_arguments_stay_arguments():
     for bad in ("a\nb", "a\rb", "a\0b", "x" * 2047):
         with pytest.raises(ValueError, match="AGI"):
             command("SET", bad)
-
-
-async def test_off_loopback_a_request_needs_the_secret(desk, monkeypatch):
-    monkeypatch.setattr(server, "_is_loopback", lambda _: False)
-    for secret in (b"", b"~wrong", b"~\xff"):
-        reader, _writer = await desk.connect(HEADERS.replace(b"arg_1: pbx", b"arg_1: pbx" + secret))
-        assert await closed(reader)
-    assert not desk.requests
-    _connection = await desk.connect(HEADERS.replace(b"arg_1: pbx", b"arg_1: pbx~secret"))
-    await until(lambda: desk.requests, "the request")
 
 
 async def test_idle_connections_make_way_for_calls_and_too_many_calls_are_refused(desk, monkeypatch):

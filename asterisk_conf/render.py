@@ -1,9 +1,7 @@
 """Fills in the two files that an admin includes."""
 
-import hmac
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from asterisk_conf import channel, directory, journal, opening_times
@@ -43,15 +41,8 @@ class Wiring:
     """The addresses that the router logs in from. Empty if they are not known."""
     codes: Mapping[str, str]
     """The feature code of each action."""
-    remote: bool
-    """Whether a router is beyond loopback, and so wants the AGI secret."""
     elected: bool = False
     """Whether the routers elect a leader, who alone is to be heeded."""
-
-    @cached_property
-    def agi_secret(self) -> str:
-        """It shows in Asterisk's verbose log, so it must not give the AMI secret away."""
-        return hmac.digest(self.secret.encode(), b"callwheel agi", "sha256").hex()[:32]
 
 
 def conf_value(text: str) -> str:

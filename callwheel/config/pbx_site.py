@@ -63,14 +63,11 @@ def build(
             listed |= directory.extension_entry(one.number, targets[agent], agent)
         for desk, one in own_desks.items():
             listed |= directory.extension_entry(one.number, desk_targets[desk])
-    remote = not all(is_loopback(router.host) for router in routers)
     login, elected = (pbx.username, pbx.secret), isinstance(file.store, Postgres)
     return PbxSite(
         login=Login(pbx.ami, *login, pbx.tls, pbx.tls_ca and folder / pbx.tls_ca),
         addresses=tuple(pbx.addresses),
-        wiring=Wiring(
-            name, [*map(str, routers)], *login, _permitted(pbx.ami, routers), dict(file.codes), remote, elected
-        ),
+        wiring=Wiring(name, [*map(str, routers)], *login, _permitted(pbx.ami, routers), dict(file.codes), elected),
         directory=listed | dict(common),
         trunks=pbx.trunks,
         devices=[device for target in (*targets.values(), *desk_targets.values()) for device in target.devices],

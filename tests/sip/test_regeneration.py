@@ -32,7 +32,7 @@ def steps(dialplan):
 
 
 def generated(routers, elected):
-    wiring = Wiring("lab", routers, "user", "secret", [], dict(Codes()), remote=elected, elected=elected)
+    wiring = Wiring("lab", routers, "user", "secret", [], dict(Codes()), elected=elected)
     return steps(render(wiring, {})[EXTENSIONS])
 
 

@@ -72,7 +72,7 @@ class Transfers:
         """Hangups, by channel."""
         self._early: Recent[Callable[[str], None]] = Recent()
         """Transfers by keys that were completed before their second call had asked, by linkedid."""
-        legs.on_new_call = self._new_call
+        legs.on_new_call = partial(self._new_call, self._early)  # A bound method would make a reference cycle.
 
     def hangup(self, message: Message) -> None:
         channel = message["Uniqueid"]
@@ -138,8 +138,9 @@ class Transfers:
         """By now Asterisk has given the Local channel the customer's caller id."""
         self._early.pop(linkedid, None)
 
-    def _new_call(self, claim: Claim) -> None:
-        if name_customer := self._early.pop(claim.origin.linkedid, None):
+    @staticmethod
+    def _new_call(early: Recent[Callable[[str], None]], claim: Claim) -> None:
+        if name_customer := early.pop(claim.origin.linkedid, None):
             name_customer(claim.call)
 
     def _name_customer(self, held: Side, call: str) -> None:

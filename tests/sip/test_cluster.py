@@ -24,13 +24,13 @@ async def cluster(tmp_path, version, postgres):
     """Agents a and c are on the first PBX, and b and d on the second. Calls arrive at each by turns."""
     async with AsyncExitStack() as stack:
 
-        async def cluster(names="abcd", prepare=None, **flow):
+        async def cluster(names="abcd", prepare=None, top=None, **flow):
             data = {
                 "agents": {name: {"number": 101 + index} for index, name in enumerate(names)},
                 "groups": {"team": {"agents": list(names)}},
                 "flows": {"main": {"numbers": [NUMBER], "groups": ["team"]} | flow},
             }
-            (tmp_path / "own.yaml").write_text(json.dumps(data))
+            (tmp_path / "own.yaml").write_text(json.dumps(data | (top or {})))
             lab = Cluster(rehearse(Document(tmp_path / "own.yaml")), tmp_path, postgres.new_database(), version)
             if prepare:
                 await prepare(lab, stack)

@@ -5,7 +5,7 @@ from itertools import repeat
 import pytest
 
 from callwheel.lab.processes import until
-from tests.sip.conftest import on_both
+from tests.sip.conftest import NUMBER, on_both
 from tests.sip.test_cluster import cluster  # noqa: F401
 from tests.sip.test_fallback_rings import dial_at_once, rings_of, until_looked, until_served
 
@@ -61,3 +61,35 @@ async def test_the_fallbacks_of_two_pbxs_give_one_agent_one_ring(cluster, prepar
         assert rings_of(site) == {"a": turn, "b": turn}
         for ring in list(site.phones.rings):
             ring.drop()
+
+
+@pytest.mark.thorough
+@on_both
+async def test_the_fallback_tries_each_trunk_for_a_desk_and_spares_whoever_is_busy_there(cluster):  # noqa: F811
+    def with_a_wrong_turn(_router, data):
+        """The other PBX has no number that begins with 9, so the first of these two fails."""
+        data["pbx"]["lab"]["trunks"] = {"second": "PJSIP/9{number}@peer&PJSIP/{number}@peer"}
+        return data
+
+    async def prepare(lab, _stack):
+        lab.adjust = with_a_wrong_turn
+        lab.write_site()
+
+    desks = {"desks": ["201", "202"], "agents": {"a": {"number": 101, "hotdesk": True}}}
+    site = await cluster("a", prepare, top=desks, waiting=0)
+    site.phones.entrances = iter(["second", "lab", "lab"])
+    await site.stage.log_in("a", "202")
+    await stop_routers(site)
+    first = await site.stage.place(NUMBER, "07700900001")
+    await until(lambda: first.answered, "the desk to answer a caller of its own PBX")
+    second = await site.stage.place(NUMBER, "07700900002")
+    assert (second.result, rings_of(site)) == ("unavailable", {"a": 1})
+
+    await first.hang_up()
+
+    async def idle():
+        return await site.stage.consoles["second"].read("DEVICE_STATE(PJSIP/202)") == "NOT_INUSE"
+
+    await until(idle, "the desk to be free")
+    third = await site.stage.place(NUMBER, "07700900003")
+    await until(lambda: third.answered and site.talk_of(third), "the desk to answer a caller of the other PBX")

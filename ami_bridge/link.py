@@ -6,7 +6,7 @@ futures may never resolve. Here every action has a deadline, and a link that has
 
 import asyncio
 import ssl
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
@@ -64,6 +64,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
     def __init__(self, watchful: bool) -> None:
         """A watchful link ends as soon as what it has heard may be out of date."""
         self._watchful = watchful
+        self.action_time = ACTION_TIME
         self.on_event: Callable[[Message], None] = lambda _: None
         self.on_pong: Callable[[], None] = lambda: None
         self.on_end: Callable[[], None] = lambda: None
@@ -99,9 +100,9 @@ class Link(AMIProtocol):  # type: ignore[misc]
         self.addresses = [(transport.get_extra_info(end) or ("",))[0] for end in ("sockname", "peername")]
         self._beat = self._loop.call_later(PING_EVERY, self._heartbeat)
 
-    async def log_in(self, username: str, secret: str) -> None:
+    async def log_in(self, username: str, secret: str, events: bool = True) -> None:
         try:
-            await self.ask("Login", Username=username, Secret=secret, Events="on")
+            await self.ask("Login", Username=username, Secret=secret, Events="on" if events else "off")
         except Refused:
             raise Refused(
                 f"Asterisk refused the AMI login of {username!r}: wrong secret, or manager.conf does not "
@@ -116,21 +117,27 @@ class Link(AMIProtocol):  # type: ignore[misc]
 
         `on_reply` runs in the order of the wire, before any later event; an awaiting task runs after them.
         """
+        return self._send("", name, headers, on_reply)
+
+    def ask_after(
+        self, first: tuple[str, dict[str, str]], name: str, headers: dict[str, str]
+    ) -> asyncio.Future[list[Message]]:
+        """Send two actions in one write, so that Asterisk gets both or neither. The first one's reply is ignored."""
+        return self._send(_action(*first), name, headers, None)
+
+    def _send(
+        self, before: str, name: str, headers: dict[str, str], on_reply: Callable[[list[Message]], None] | None
+    ) -> asyncio.Future[list[Message]]:
         serial, future = str(next(self._serial)), self._loop.create_future()
-        text = _action(name, headers | {"ActionID": serial})
+        text = before + _action(name, headers | {"ActionID": serial})
         # Whoever does not await the reply hears of a failure when the link ends.
         future.add_done_callback(lambda done: done.cancelled() or done.exception())
         if self.ended.done():
             future.set_exception(LinkError(self.ended.result()))
         else:
-            self._pending[serial] = Pending(name, self._loop.time() + ACTION_TIME, self._beats, future, on_reply)
+            self._pending[serial] = Pending(name, self._loop.time() + self.action_time, self._beats, future, on_reply)
             self._write(text)
         return future
-
-    def ask_many(self, name: str, each: Sequence[dict[str, str]]) -> asyncio.Future[list[Message]]:
-        """Only the last one's reply is heeded: this is for an action that Asterisk refuses always or never."""
-        self._write("".join([_action(name, headers) for headers in each[:-1]]))
-        return self.ask(name, None, **each[-1])
 
     def _write(self, text: str) -> None:
         if not self.transport.is_closing():  # We hear of that next, and uvloop would raise here.
@@ -161,7 +168,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         self._beat = self._loop.call_later(PING_EVERY, self._heartbeat)
         oldest = next(iter(self._pending.values()), None)
         if oldest and now > oldest.deadline:
-            self.end(f"AMI did not answer {oldest.name} within {ACTION_TIME:g}s")
+            self.end(f"AMI did not answer {oldest.name} within {self.action_time:g}s")
         elif self._pinging and self._unanswered >= SILENT_PINGS:
             self.end(f"AMI has been silent for {SILENT_PINGS * PING_EVERY:g}s")
         elif self._pinging and oldest and self._beats - max(oldest.beat, self._listing_beat) >= LAGGING_PINGS:

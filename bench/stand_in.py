@@ -77,17 +77,22 @@ class Manager(asyncio.Protocol):
         self._rest = ""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._pbx.manager = cast(asyncio.Transport, transport)
-        self._pbx.send("Asterisk Call Manager/11.0.0\r\n")
+        self._transport = cast(asyncio.Transport, transport)
+        self._transport.write(b"Asterisk Call Manager/11.0.0\r\n")
 
     def data_received(self, data: bytes) -> None:
         *actions, self._rest = (self._rest + data.decode()).split("\r\n\r\n")
-        self._pbx.send("".join(self._reply(dict(re.findall(r"(\w+): ([^\r]*)", action))) for action in actions))
+        replies = [self._reply(dict(re.findall(r"(\w+): ([^\r]*)", action))) for action in actions]
+        self._transport.write("".join(replies).encode())
 
     def _reply(self, action: dict[str, str]) -> str:
         if "ActionID" not in action:
-            return "Response: Success\r\nMessage: Event added successfully\r\n\r\n"
+            return "Response: Success\r\nMessage: Variable Set\r\n\r\n"
         done, verb = f"Response: Success\r\nActionID: {action['ActionID']}\r\n", action["Action"]
+        if verb == "Login" and action["Events"] == "off":  # The login that writes queue_log.
+            return f"{done}\r\n"
+        if verb == "Login":
+            self._pbx.manager = self._transport
         if verb == "Getvar":
             return f"{done}Value: NOT_INUSE\r\n\r\n"
         if verb == "Status":

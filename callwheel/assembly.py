@@ -74,7 +74,7 @@ class Assembly:
             Feed(router),
             Today(router, partial(self.file_worker.run, read, site.store), self.tenures),
         )
-        self._journal, self._queue_log = CallJournal(), QueueLog(router, exchange)
+        self._journal, self.queue_log = CallJournal(), QueueLog(router, exchange, store, contents.queue_log)
         self._webhooks, self._lookup = Webhooks(router), Lookup(router)
         self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
         self.editions = contents.editions
@@ -88,7 +88,7 @@ class Assembly:
         router.listeners += [
             guarded("copy of the switches", exchange.note),
             guarded("log of calls", self._journal.note),
-            guarded("queue_log", self._queue_log.note),
+            guarded("queue_log", self.queue_log.note),
             guarded("calls of removed agents", self._turnover.note),
             guarded("live events", self.feed.note),
         ]
@@ -117,6 +117,7 @@ class Assembly:
         if self.editions.get(SETTINGS) != site.as_written:
             self.store.keep(EditionRecord(SETTINGS, 0, site.as_written))
         self.editions |= {**site.editions, SETTINGS: site.as_written}
+        self.queue_log.follow(site.queue_log)
         return notes
 
     @property
@@ -129,7 +130,7 @@ class Assembly:
 
     @property
     def warnings(self) -> list[str]:
-        troubles = self.store.trouble, self._queue_log.trouble, self._lookup.trouble, *self._webhooks.troubles
+        troubles = self.store.trouble, *self.queue_log.troubles, self._lookup.trouble, *self._webhooks.troubles
         unsure = None if self.term.is_sure else "the store cannot be reached, so no standby could take over"
         return list(filter(None, (*troubles, *self.supervisor.troubles, unsure, self.exchange.objection)))
 
@@ -148,14 +149,14 @@ class Assembly:
             "history upkeep": partial(keep_up, self.router, self.store),
             **self.exchange.jobs(),
             "callbacks": self.callbacks.run,
-            "queue_log": self._queue_log.run,
+            **self.queue_log.jobs(),
             "automatic logout": partial(log_out_stragglers, self.router, self.exchange, self.store),
         }
 
     async def say_last_words(self) -> None:
         """While the jobs still run."""
         self.router.spread_news()
-        await self._queue_log.flush()
+        await self.queue_log.flush()
 
     async def close(self) -> None:
         self.router.spread_news()

@@ -1,5 +1,7 @@
 """How a person's change takes effect: it is committed first, and they are told once the PBX has it too."""
 
+from contextlib import suppress
+
 from callwheel.assembly import Assembly
 from callwheel.config.values import duration
 from callwheel.problem import Problem, Unavailable
@@ -23,6 +25,8 @@ async def decide(parts: Assembly, undone: str, *decisions: Decision) -> None:
         await commit(parts, undone, *decisions)
         for decision in decisions:
             parts.router.tell(Decided(decision))
+    with suppress(StoreError):  # The change itself is safe. This is for its queue_log entry, which will be retried.
+        await parts.store.commit()
 
 
 async def mirrored(parts: Assembly, *notes: str) -> Done:

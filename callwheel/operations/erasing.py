@@ -25,6 +25,7 @@ async def erase(parts: Assembly, scope: Scope, erased: Text) -> Done:
     await parts.store.flush()
     calls = await parts.store.change(forgetting.erase, spelt)
     parts.feed.erase(spelt)
+    parts.queue_log.erase(spelt)
     scope.changes.append(f"A caller's number and name are erased from {calls:,} call{'s' * (calls != 1)}")
     if not await parts.store.shred():
         raise Unavailable(

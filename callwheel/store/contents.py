@@ -7,7 +7,15 @@ from sqlalchemy import Connection, RowMapping, Table, func, select, tuple_
 from asterisk_conf.claim import read_skills
 from callwheel.store import tables
 from callwheel.store.holders import read_tenures
-from callwheel.store.records import CallbackRecord, ConfirmationRecord, PinRecord, TenureRecord, TokenRecord, UserRecord
+from callwheel.store.records import (
+    CallbackRecord,
+    ConfirmationRecord,
+    PinRecord,
+    QueueLogEntry,
+    TenureRecord,
+    TokenRecord,
+    UserRecord,
+)
 from callwheel.store.rows import PLAIN
 from callwheel.store.spells import Spell, read_spells
 from engine.claims import OfferId, Origin
@@ -46,6 +54,8 @@ class Contents(NamedTuple):
     """The latest of each."""
     tenures: list[TenureRecord]
     spells: list[Spell]
+    queue_log: list[tuple[QueueLogEntry, str]]
+    """The entries that wait, each with its caller's number."""
 
 
 def read_saved(connection: Connection) -> Contents:
@@ -95,7 +105,14 @@ def read_saved(connection: Connection) -> Contents:
         {row.name: row.text for row in connection.execute(latest)},
         read_tenures(connection),
         spells,
+        queue_log=_waiting_entries(connection),
     )
+
+
+def _waiting_entries(connection: Connection) -> list[tuple[QueueLogEntry, str]]:
+    backlog, calls = tables.queue_log_backlog, tables.calls
+    query = select(backlog, calls.c.caller).outerjoin(calls, calls.c.id == backlog.c.call).order_by(backlog.c.serial)
+    return [(QueueLogEntry(*fields), caller or "") for *fields, caller in connection.execute(query)]
 
 
 def open_call(row: RowMapping) -> CallRecord:

@@ -105,6 +105,28 @@ class AuditRecord(NamedTuple):
     """JSON."""
 
 
+class QueueLogEntry(NamedTuple):
+    """It waits to be written to a PBX's queue_log. The backlog fills in the first three fields."""
+
+    pbx: str = ""
+    serial: int = 0
+    run: str = ""
+    """Names the run of the router that made it."""
+    call: str = ""
+    uniqueid: str = ""
+    queue: str = ""
+    member: str = ""
+    event: str = ""
+    data: str = ""
+
+
+class QueueLogDone(NamedTuple):
+    """This PBX's entries, up to and including this one, wait no longer."""
+
+    pbx: str
+    serial: int
+
+
 Storable = (
     Record
     | ConfirmationRecord
@@ -117,4 +139,6 @@ Storable = (
     | AuditRecord
     | TenureRecord
     | EditionRecord
+    | QueueLogEntry
+    | QueueLogDone
 )

@@ -15,6 +15,8 @@ from callwheel.store.records import (
     ConfirmationRecord,
     EditionRecord,
     PinRecord,
+    QueueLogDone,
+    QueueLogEntry,
     Storable,
     TenureRecord,
     TokenRecord,
@@ -71,9 +73,11 @@ TABLES: dict[type, Table] = {
     TenureRecord: tables.tenures,
     NoteRecord: tables.notes,
     EditionRecord: tables.editions,
+    QueueLogEntry: tables.queue_log_backlog,
+    QueueLogDone: tables.queue_log_backlog,
 }
 
-KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} | {OfferRecord: 1}
+KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} | {QueueLogDone: 1, OfferRecord: 1}
 """How many of a record's first fields say which row it is."""
 
 PLAIN: dict[type, dict[str, str]] = {

@@ -1,6 +1,7 @@
 """Writes behind the calls, in a thread, so that no disk ever stands between an event and its answer."""
 
 import asyncio
+import time
 from collections import OrderedDict, deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -39,6 +40,9 @@ class Store:
         self._earlier: deque[tuple[Callable[[], object], int]] = deque()
         """What must be written before those two, in order. Each write comes with its number of records."""
         self._earlier_records = 0
+        self._companions: dict[Key, tuple[Storable, Key | None]] = {}
+        """Records that must be committed together with another, each with the key of that other."""
+        self._trying_since: float | None = None
         self._commits = 0
         self._wanted = asyncio.Event()
         self._turn = asyncio.Lock()
@@ -65,6 +69,22 @@ class Store:
             self._state[key_of(record)] = record
         self._wanted.set()
 
+    def keep_with(self, cause: Storable | None, record: Storable) -> None:
+        """Write `record` in the same transaction as `cause`, which has just been kept."""
+        self._companions[key_of(record)] = record, cause and key_of(cause)
+        self._wanted.set()
+
+    def is_unwritten(self, companion: Storable) -> bool:
+        return key_of(companion) in self._companions
+
+    def withdraw(self, companion: Storable) -> None:
+        self._companions.pop(key_of(companion), None)
+
+    @property
+    def failing_for(self) -> float:
+        """Seconds since we began to try a write, if none has succeeded since."""
+        return 0 if self._trying_since is None else time.monotonic() - self._trying_since
+
     def change_in_order(self, how: Callable[..., object], *arguments: object) -> None:
         """Like `change`, but run later: after what is kept so far, and before what is kept from now on.
 
@@ -75,7 +95,9 @@ class Store:
         self._state.clear()
         self._history.clear()
         for batch in (records[start : start + BATCH] for start in range(0, len(records), BATCH)):
-            self._earlier.append((partial(self._database.write, batch), len(batch)))
+            keys = set(map(key_of, batch))
+            companions = [record for record, cause in self._companions.values() if cause in keys]
+            self._earlier.append((partial(self._database.write, batch + companions), len(batch)))
         self._earlier.append((partial(self._database.change, how, *arguments), 0))
         self._earlier_records += len(records)
         self._wanted.set()
@@ -125,21 +147,30 @@ class Store:
                 self._earlier_records -= self._earlier.popleft()[1]
             self.before_writing()
             state, history = dict(self._state), dict(islice(self._history.items(), BATCH))
-            batch = state | history | {key_of(record): record for record in records}
+            companions = {
+                key: record
+                for key, (record, cause) in self._companions.items()
+                if cause in history or cause not in self._history
+            }
+            batch = state | history | companions | {key_of(record): record for record in records}
             if not batch:
                 return
             await self._attempt(partial(self._database.write, batch.values()))
+            for record in companions.values():
+                self.withdraw(record)
             for unwritten, written in ((self._state, state), (self._history, history)):
                 for key, record in written.items():
                     if unwritten.get(key) is record:
                         del unwritten[key]
 
     async def _attempt(self, write: Callable[[], object]) -> None:
+        self._trying_since = self._trying_since or time.monotonic()
         try:
             await asyncio.to_thread(write)
         except StoreError as error:
             self._report(str(error))
             raise
+        self._trying_since = None
         self._report(None)
 
     def _report(self, failure: str | None) -> None:
@@ -176,7 +207,7 @@ class Store:
             self._wanted.clear()
             with suppress(StoreError):
                 await self.flush()
-            if self._state or self._history or self._earlier:
+            if self._state or self._history or self._earlier or self._companions:
                 self._wanted.set()
 
     async def change(self, how: Callable[..., Value], *arguments: object) -> Value:

@@ -232,6 +232,16 @@ clock = Table(
 )
 """What the wall clock has done. See `callwheel.store.spells`."""
 
+queue_log_backlog = Table(
+    "queue_log_backlog",
+    metadata,
+    key("pbx"),
+    Column("serial", Integer, primary_key=True),
+    *required(Text, "run", "call", "uniqueid", "queue", "member", "event", "data"),
+    sqlite_with_rowid=False,
+)
+"""The entries that Asterisk has not written to queue_log yet. None has a caller's number, which is in `calls`."""
+
 leader = Table("leader", metadata, *required(Integer, "epoch"))
 """One row, which each new leader on PostgreSQL raises."""
 

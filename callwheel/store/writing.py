@@ -8,15 +8,19 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 
-from sqlalchemy import Connection, Dialect
+from sqlalchemy import Connection, Dialect, bindparam
 
 from callwheel.store import summing
 from callwheel.store.figures import TIMES
-from callwheel.store.records import Storable
+from callwheel.store.records import QueueLogDone, Storable
 from callwheel.store.rows import DELETIONS, TABLES, columns_of, row_of
+from callwheel.store.tables import queue_log_backlog
 
 SIZES = (32, 8, 4, 2, 1)
 """Rows in a statement: few kinds, so that each stays prepared. SQLite before 3.32 takes 999 values at most."""
+DELETE_DONE = queue_log_backlog.delete().where(
+    queue_log_backlog.c.pbx == bindparam("pbx"), queue_log_backlog.c.serial <= bindparam("serial")
+)
 
 
 @cache
@@ -36,6 +40,8 @@ def write(connection: Connection, records: Iterable[Storable]) -> None:
     batches: defaultdict[type, list[Storable]] = defaultdict(list)
     for record in records:
         batches[type(record)].append(record)
+    for written in batches.pop(QueueLogDone, []):
+        connection.execute(DELETE_DONE, written._asdict())
     times = []
     for kind, batch in batches.items():
         done = 0

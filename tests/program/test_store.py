@@ -18,6 +18,7 @@ from callwheel.store.locks import AdvisoryLock
 from callwheel.store.place import Postgres
 from callwheel.store.records import ConfirmationRecord
 from callwheel.store.store import Store
+from callwheel.store.unfinished import OUTBOXES
 from engine.claims import OfferId, Origin
 from engine.commands import (
     CallRecord,
@@ -167,4 +168,5 @@ def test_a_site_moves_to_postgresql_and_back_whole(tmp_path, postgres):
         file.write(f"store: {url}\n")
     assert "hidden" not in callwheel("backup", "back.db", cwd=tmp_path).stdout
     with engine_of(tmp_path / "back.db").connect() as connection:
-        assert {table: dict(connection.execute(table.select()).mappings().one()) for table in COPIED} == rows
+        backed_up = {table: [*map(dict, connection.execute(table.select()).mappings())] for table in COPIED}
+    assert backed_up == {table: [] if table in OUTBOXES else [row] for table, row in rows.items()}

@@ -1,6 +1,7 @@
 """One login to a PBX: getting in step with it, staying so, and sorting its events."""
 
 import asyncio
+import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -167,10 +168,14 @@ class Session:
         switches.distrust(pbx, before=min(self._booted_at, await self._first_seen()))
         self.link.on_pong = lambda: switches.settle(pbx, before=self._listener.now() - DATABASE_LAG)
         await self.rewatch()
-        since = self._listener.now()
-        survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(since)))
+        asked = time.monotonic()
+        survey = await self._survey(lambda taken: self._listener.tell(taken.conclude(self._when(asked))))
         self.fence.break_requests(survey.held)
         return survey.waiting
+
+    def _when(self, moment: float) -> float:
+        """A moment of the monotonic clock, by the router's clock as it is now. That may have been stepped since."""
+        return self._listener.now() - (time.monotonic() - moment)
 
     async def _first_seen(self) -> float:
         """By any router, since Asterisk started. Its uptime is in whole seconds, too coarse to tell a restart by."""
@@ -186,12 +191,12 @@ class Session:
     async def reconcile(self) -> None:
         """Make up for any event that went missing."""
         self.fence.renew()
-        since = self._listener.now() - IN_FLIGHT
+        asked = time.monotonic()
         survey = await self._survey()
         await asyncio.sleep(IN_FLIGHT)
         if not self.link.alive:
             return
-        self._listener.tell(survey.conclude(since))
+        self._listener.tell(survey.conclude(self._when(asked) - IN_FLIGHT))
         busy = [name for name, state in self._phones.states.items() if state is DeviceState.BUSY]
         await self._query(self._phones.query, list({*busy, *self._next_few(self._phones.states)}))
         await self._query(self.mirror.query, self._next_few(self.mirror.shown))

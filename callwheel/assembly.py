@@ -30,6 +30,7 @@ from callwheel.routing.exchange import Exchange
 from callwheel.routing.router import Router
 from callwheel.routing.switchboard import Switchboard
 from callwheel.routing.term import Term
+from callwheel.routing.timekeeper import Timekeeper
 from callwheel.routing.turnover import Turnover
 from callwheel.routing.upkeep import keep_up
 from callwheel.store.contents import Contents
@@ -57,7 +58,9 @@ class Assembly:
         self.path, self.term, self.tls = path, term, tls
         self.supervisor = Supervisor()
         store = self.store = Store(database)
-        router = self.router = Router(site, contents.saved, store.keep)
+        timekeeper = self._timekeeper = Timekeeper(contents.spells, store)
+        saved = timekeeper.checked(contents.saved, site.plan)
+        router = self.router = Router(site, saved, store.keep, timekeeper.clock)
         store.before_writing = router.spread_news
         self.floor, self.now = router.engine.floor, router.now
         switches = Switchboard(self.floor.off, contents.agents, contents.confirmations, store, router.tell, router.now)
@@ -94,7 +97,17 @@ class Assembly:
         ]
         router.on_failure = lambda: term.end("its engine failed")
         router.tell(TimePassed())
+        self._follow_the_clock()
         self._welcome_at_start(site)
+
+    def _follow_the_clock(self) -> None:
+        timekeeper = self._timekeeper
+        keepers_of_times = self.router, self.exchange.switches, self.callbacks, self.accounts, self.pins
+        timekeeper.listeners += [part.clock_stepped for part in keepers_of_times]
+        timekeeper.listeners += [lambda _by: self.exchange.republish()]
+        timekeeper.locks += self.callbacks.turn, self.pins.turn
+        self.router.check_clock = timekeeper.follow
+        timekeeper.follow()
 
     def _welcome_at_start(self, site: Site) -> None:
         """The file may have been edited while no router ran, or be a standby's that differs from the last leader's."""
@@ -146,11 +159,12 @@ class Assembly:
         """By the name that `status` gives. One that fails is called again, so it must be able to start afresh."""
         return {
             "store": self.store.run,
-            "history upkeep": partial(keep_up, self.router, self.store),
+            "history upkeep": partial(keep_up, self.router, self.store, self._timekeeper),
+            "clock": self._timekeeper.run,
             **self.exchange.jobs(),
             "callbacks": self.callbacks.run,
             **self.queue_log.jobs(),
-            "automatic logout": partial(log_out_stragglers, self.router, self.exchange, self.store),
+            "automatic logout": partial(log_out_stragglers, self.router, self.exchange, self.store, self._timekeeper),
         }
 
     async def say_last_words(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 
@@ -44,7 +45,7 @@ class Accounts:
         self.tokens = {token.hash: token for token in tokens}
         self._store = store
         self._now = now
-        self.attempts = Attempts(now)
+        self.attempts = Attempts(time.monotonic)
         self.turn = asyncio.Lock()
         """Held from looking at a user until any change to them has been made."""
 
@@ -84,6 +85,11 @@ class Accounts:
 
     def _expired(self, token: TokenRecord) -> bool:
         return token.expires_at is not None and token.expires_at <= self._now()
+
+    def clock_stepped(self, by: float) -> None:
+        """Sessions and tokens keep the time that they have left."""
+        for name, token in self.tokens.items():
+            self.tokens[name] = token._replace(expires_at=token.expires_at and token.expires_at + by)
 
     def tokens_of(self, user: str) -> list[TokenRecord]:
         return [token for token in self.tokens.values() if token.user == user]

@@ -23,7 +23,7 @@ class Pins:
         self._pins = {pin.agent: pin for pin in saved}
         self._store = store
         self._now = now
-        self._turn = asyncio.Lock()
+        self.turn = asyncio.Lock()
         """One at a time, so that guesses on many lines at once are all counted."""
 
     def of(self, agent: str) -> PinRecord | None:
@@ -35,17 +35,23 @@ class Pins:
         self._pins[record.agent] = record
         self._store.keep(record)
 
+    def clock_stepped(self, by: float) -> None:
+        """A lock keeps the time that it has left."""
+        for agent, record in self._pins.items():
+            if record.locked_until:
+                self._pins[agent] = record._replace(locked_until=record.locked_until + by)
+
     async def set(self, agent: str, pin: str) -> None:
         """It lifts any lock."""
         if not re.fullmatch("[0-9]{4,12}", pin):
             raise Problem("a PIN is 4 to 12 digits")
-        async with self._turn:
+        async with self.turn:
             record = PinRecord(agent, await hashing.hashed(pin))
             await self._store.commit(record)
             self._pins[agent] = record
 
     async def check(self, agent: str | None, pin: str) -> bool:
-        async with self._turn:
+        async with self.turn:
             record = self.of(agent or "")
             if record is None or not pin or self._now() < record.locked_until:
                 return False

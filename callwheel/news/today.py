@@ -1,6 +1,7 @@
 """Today's figures for the wallboards, worked out once for all of them."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -26,13 +27,13 @@ class Today:
         """By flow and group."""
 
     def refresh(self) -> asyncio.Task[None]:
-        if self._asking is None or (self._asking.done() and self._router.now() > self._asked_at + FRESH_FOR):
+        if self._asking is None or (self._asking.done() and time.monotonic() > self._asked_at + FRESH_FOR):
             self._asking = asyncio.create_task(self._refresh())
         return self._asking
 
     async def _refresh(self) -> None:
         zone, now = self._router.site.plan.timezone, self._router.now()
-        self._asked_at = now
+        self._asked_at = time.monotonic()
         with suppress(Unavailable):
             lens = Lens(zone, now, *whole_hours("today", None, zone, now), {}, holders=self._tenures.holders)
             self.figures = await self._ask(reports.by_flow_and_group, lens)

@@ -1,14 +1,17 @@
 """Logs out those who forgot to: at the site's set times, and once their phone has been unreachable for long."""
 
 import asyncio
+import time
 from datetime import datetime, timedelta
 
 from callwheel.access import trail
 from callwheel.routing.exchange import Exchange
 from callwheel.routing.router import Router
+from callwheel.routing.timekeeper import Timekeeper
 from callwheel.store.store import Store
 from engine.commands import LoginRecord
 from engine.events import Decided
+from engine.plan import NEVER
 from engine.words import DeviceState
 
 LOOK_EVERY = 1.0
@@ -21,8 +24,11 @@ def latest(times: list[int], now: datetime) -> float:
     return max((moment for moment in moments if moment <= now.timestamp()), default=0)
 
 
-async def log_out_stragglers(router: Router, exchange: Exchange, store: Store) -> None:
-    """Nobody is logged out in mid-call; and a time that passed while no router ran still counts."""
+async def log_out_stragglers(router: Router, exchange: Exchange, store: Store, timekeeper: Timekeeper) -> None:
+    """Nobody is logged out in mid-call; and a time that passed while no router ran still counts.
+
+    After the clock has jumped, the set times wait until it has settled: a wrong clock must not empty the desks.
+    """
     floor, gone_since = router.engine.floor, dict[str, float]()
     while True:
         await asyncio.sleep(LOOK_EVERY)
@@ -30,11 +36,13 @@ async def log_out_stragglers(router: Router, exchange: Exchange, store: Store) -
             gone_since.clear()
             continue
         now, rules = router.now(), router.site.logout
-        cutoff = latest(rules.at, datetime.fromtimestamp(now, floor.plan.timezone))
+        cutoff = latest(rules.at, datetime.fromtimestamp(now, floor.plan.timezone)) if timekeeper.is_settled else -NEVER
+        steady = time.monotonic()
         unreachable = (name for name in floor.logins if floor.agents[name].phone is DeviceState.UNREACHABLE)
-        gone_since = {name: max(gone_since.get(name, now), floor.logins[name].since) for name in unreachable}
+        gone_since = {name: gone_since.get(name, steady) for name in unreachable}
         for name, login in list(floor.logins.items()):
-            due = login.since < cutoff or now - gone_since.get(name, now) >= rules.unreachable
+            gone_for = min(steady - gone_since.get(name, steady), now - login.since)
+            due = login.since < cutoff or gone_for >= rules.unreachable
             if due and not floor.agents[name].offers:
                 router.tell(Decided(LoginRecord(name, None, now)))
                 why = "it is the time for logging out" if login.since < cutoff else "the phone is unreachable"

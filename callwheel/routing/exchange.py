@@ -92,8 +92,11 @@ class Exchange:
             for session in filter(None, map(self.session, self.pbxs)):
                 session.mirror.show(news.agent)
         elif isinstance(news, IN_THE_DIRECTORY):
-            for pbx in self.pbxs.values():
-                pbx.publisher.outdate()
+            self.republish()
+
+    def republish(self) -> None:
+        for pbx in self.pbxs.values():
+            pbx.publisher.outdate()
 
     async def mirrored(self) -> bool:
         """Whether every PBX has every change now. One that has not will at its next resync."""

@@ -22,9 +22,13 @@ TIMER_GRAIN = 0.001
 
 
 class Router:
-    def __init__(self, site: Site, saved: Saved, keep: Callable[[Record | Entered], None]) -> None:
+    def __init__(
+        self, site: Site, saved: Saved, keep: Callable[[Record | Entered], None], clock: Clock | None = None
+    ) -> None:
         self.site = site
-        self.now = Clock()
+        self.now = clock or Clock()
+        self.check_clock: Callable[[], None] = lambda: None
+        """Set to Timekeeper.follow, which may call `clock_stepped`."""
         self.check_links: Callable[[], object] = lambda: None
         """Set by the Exchange, which is made later."""
         self.failure: Exception | None = None
@@ -52,8 +56,7 @@ class Router:
         try:
             commands = self.engine.handle(event, self.now())
         except Exception as error:
-            self.failure = error
-            asyncio.get_running_loop().call_soon(self.on_failure)
+            self._fail(error)
             raise
         self._news += [one for one in commands if not isinstance(one, Answer)]
         try:
@@ -70,6 +73,20 @@ class Router:
                 self._news_timer = asyncio.get_running_loop().call_later(NEWS_AFTER, self.spread_news)
             self._set_timer()
 
+    def _fail(self, error: Exception) -> None:
+        self.failure = error
+        asyncio.get_running_loop().call_soon(self.on_failure)
+
+    def clock_stepped(self, by: float) -> None:
+        try:
+            self.engine.step_clock(by)
+        except Exception as error:
+            self._fail(error)
+            raise
+        for record in self._presence.restated_at(self.now()):
+            self._keep(record)
+        self._time_passed()
+
     def spread_news(self) -> None:
         """The store calls this before it writes, so that a commit has all that has happened."""
         if self._news_timer:
@@ -81,6 +98,7 @@ class Router:
                 listener(item)
 
     def ask(self, request: Request) -> None:
+        self.check_clock()  # Opening hours must go by what the wall clock says at this moment.
         call = request.asked.claim.call
         if earlier := self.requests.get(call):
             earlier.close()

@@ -68,6 +68,11 @@ class Switchboard:
         for record in self._due(pbx, before):
             self._keep(record._replace(is_on=None, unsettled_since=None))
 
+    def clock_stepped(self, by: float) -> None:
+        for key in self._unsettled:
+            record = self._confirmed[key]
+            self._confirmed[key] = record._replace(unsettled_since=(record.unsettled_since or 0) + by)
+
     def _due(self, pbx: str, before: float) -> list[ConfirmationRecord]:
         records = [self._confirmed[key] for key in self._unsettled]
         return [one for one in records if one.pbx == pbx and one.unsettled_since and one.unsettled_since < before]

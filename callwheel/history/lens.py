@@ -84,6 +84,14 @@ class Lens(NamedTuple):
             conditions.append(self.holders.among(GROUP, sums.group, moment, self.groups) | in_line)
         return conditions
 
+    def of_ring_sums(self, sums: Columns, at: float) -> list[ColumnElement[bool]]:
+        """The same, on the sums of rings. The caller leaves out the agents whom the asker may not see."""
+        conditions = self.matching(sums, moment := literal(at, Double))
+        if self.groups is not None:
+            in_their_groups = self.holders.among(GROUP, sums.group, moment, self.groups)
+            conditions.append(or_(in_their_groups, sums.group == "", sums.agent == (self.own_agent or "")))
+        return conditions
+
     def matching(self, row: Columns, at: ColumnElement[Any]) -> list[ColumnElement[bool]]:
         return [
             self.holders.among(name, row[name], at, [value]) if name in (AGENT, GROUP) else row[name] == value

@@ -65,7 +65,12 @@ def _call(lens: Lens, row: RowMapping) -> PastCall:
         "agent_name": "",
     }
     if not is_own:  # The asker's agents were rung, but the call ended with another team.
-        call |= {"flow": row["flow"] if lens.sees_flow(row["flow"]) else None, "group": None, "agent": None, "talk": 0}
+        call |= {
+            "flow": row["flow"] if lens.sees_flow(row["flow"]) else None,
+            "group": None,
+            "agent": None,
+            "talk": None,
+        }
     return call
 
 

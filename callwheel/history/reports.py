@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Double, FromClause, Table, func, literal, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Table, func, select
 
 from callwheel.history.lens import Columns, Lens
 from callwheel.shapes import AgentFigures, AgentReport, CallFigures, CallReport, Seconds
@@ -155,7 +155,7 @@ def _agent_figures(agent: str, name: str, sums: Sums, all_answered: float) -> Ag
 
 def of_agents(connection: Connection, lens: Lens, listed: Sequence[str], names: Mapping[str, str]) -> AgentReport:
     """Of the agents who are `listed`, and of those who have figures in the period but have since left the file."""
-    rows = _add_up(connection, lens, ring_hours, (AGENT,), lambda sums, at: lens.matching(sums, literal(at, Double)))
+    rows = _add_up(connection, lens, ring_hours, (AGENT,), lens.of_ring_sums)
     rung = {agent for (agent,) in rows}
     for key, sums in _add_up(connection, lens, state_hours, (AGENT,)).items():
         rows[key].add(sums.items())

@@ -70,6 +70,8 @@ class Turnover:
         self._switches = switches
         self._store = store
         self._is_starting = True
+        self._handed_over: dict[str, str] = {}
+        """The ids that have just passed to another person, each with the key of the one who had it."""
 
     def follow(self, site: Site, restoring: TenureRecord | None = None) -> list[str]:
         """Call it just before the site is used. Returns what to tell whoever changed the file."""
@@ -111,7 +113,7 @@ class Turnover:
         self._put_aside(earlier)
         self._give(self._tenures.hand_over(earlier, now, to=None), "", site)
         if kind == AGENT:
-            self._belongings.clear_desk(name)
+            self._part_from(earlier)
         return [
             f"{name} is a new {'person' if kind == AGENT else 'group'}, with nothing of the earlier "
             f"{_titled(earlier)}, whose history is now under {key_of(earlier)}. If it is the same {kind}, "
@@ -139,9 +141,13 @@ class Turnover:
             notes += [_told_of_user(user, latest) for user in users]
         self._give(self._tenures.hand_over(latest, now, to=earlier), kept, site)
         if kind == AGENT and not is_same_person:
-            self._belongings.clear_desk(name)
+            self._part_from(latest)
         users = self._accounts.relink(kind, key_of(earlier), name)
         return notes + [f"The {user.role} account {user.name} is linked to {name} again." for user in users]
+
+    def _part_from(self, leaver: TenureRecord) -> None:
+        self._belongings.clear_desk(leaver.id)
+        self._handed_over[leaver.id] = key_of(leaver)
 
     def _put_aside(self, tenure: TenureRecord) -> TenureRecord:
         read = self._belongings.of_agent if tenure.kind == AGENT else self._belongings.of_group
@@ -161,13 +167,15 @@ class Turnover:
             self._store.keep(agent.shown._replace(at=tenure.since))  # Or the leaver's last state would run on.
 
     def _reassign_sticky_callers(self) -> None:
-        """A pair belongs to whoever held the id at the time of the talk. So this also finishes what a crash cut off."""
-        holders = self._tenures.holders
+        """The pairs of an agent who is not in the file have that agent's key, which the engine does not know."""
+        holders, handed_over = self._tenures.holders, self._handed_over
         if not holders:
             return
         self._router.spread_news()
-        for pair in self._floor.memory.reassign(lambda pair: holders.link(AGENT, id_of(pair.agent), pair.talked_at)):
+        memory = self._floor.memory
+        for pair in memory.reassign(lambda pair: holders.as_link(AGENT, handed_over.get(pair.agent, pair.agent))):
             self._store.keep(pair)
+        handed_over.clear()
 
     def note(self, news: Record | Entered) -> None:
         if isinstance(news, CallRecord) and news.agent and news.answered_at and news.ended_at:
@@ -180,7 +188,7 @@ class Turnover:
         name, tell = id_of(leaver), self._router.tell
         for pair in self._floor.memory.pairs(None, call.origin.identity or ""):
             if pair.agent == name and began <= pair.talked_at <= ended + SAME_MOMENT:
-                tell(Decided(pair._replace(agent=leaver, talked_at=began)))
+                tell(Decided(pair._replace(agent=leaver)))
         tally = self._floor.agent(name).tally
         has_successor = self._tenures.holders.label(AGENT, name, began) != name
         if has_successor and tally.calls and abs(tally.last_at - ended) <= SAME_MOMENT:

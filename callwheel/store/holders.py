@@ -69,11 +69,17 @@ class Holders:
         return name if then.holder == latest.holder else key_of(then)
 
     def link(self, kind: str, name: str, at: float) -> str:
-        """The plain id if its holder at that time is in the file now, and otherwise that holder's key."""
-        if (found := self._at(kind, name, at)) is None:
+        """As `as_link`, of whoever held the id at that time."""
+        return self.as_link(kind, self.label(kind, name, at))
+
+    def as_link(self, kind: str, name: str) -> str:
+        """Of a key, or of an id's latest holder: the plain id while they are in the file, and otherwise the key."""
+        if (tenures := self._tenures.get((kind, id_of(name)))) is None or name not in (
+            id_of(name),
+            key_of(tenures[-1]),
+        ):
             return name
-        then, latest = found
-        return name if then.holder == latest.holder and latest.until is None else key_of(then)
+        return id_of(name) if tenures[-1].until is None else key_of(tenures[-1])
 
     def as_label(self, kind: str, name: str) -> str:
         """Takes a key too."""

@@ -12,6 +12,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from callwheel import config
 from callwheel.access.scope import Role, Who
 from callwheel.assembly import Assembly
+from callwheel.history.reading import disconnect
 from callwheel.lab.processes import until
 from callwheel.operations import perform
 from callwheel.routing.term import Term
@@ -65,6 +66,11 @@ class Centre:
         self.file, self.tokens, self.parts = folder / "callwheel.yaml", {}, None
         self._store, self._serial = getattr(store, "url", str(store)), count(1)
 
+    @classmethod
+    def for_test(cls, folder, request):
+        """On SQLite; or on each kind of store in turn, if the test has the fixture `store`."""
+        return cls(folder, request.getfixturevalue("store") if "store" in request.fixturenames else folder / "store.db")
+
     def write(self, data):
         """JSON is YAML too."""
         common = {"country": "GB", "store": self._store, "pbx": {"main": {"secret": "never-shown"}}}
@@ -76,6 +82,8 @@ class Centre:
         site = config.load(self.file)
         self.database = Database(site.store)
         self.parts = Assembly(self.file, site, self.database, self.database.read(), Term(), None)
+        self.parts.file_worker.run = self.parts.trial_worker.run = asyncio.to_thread  # A process is slow to start.
+        self.parts.ask_history = self.parts.look_up
         self.http = TestClient(TestServer(public_app(self.parts)), cookie_jar=DummyCookieJar())
         await self.http.start_server()
         self.plug_in()
@@ -86,6 +94,7 @@ class Centre:
             await self.http.close()
             await parts.close()
             self.database.close()
+            disconnect(parts.site.store)
 
     async def restart(self, data=None):
         await self.stop()

@@ -31,8 +31,7 @@ def site(holder, group="sales", **keys):
 
 @pytest.fixture
 async def centre(tmp_path, request):
-    store = request.getfixturevalue("store") if "store" in request.fixturenames else tmp_path / "store.db"
-    yield (centre := Centre(tmp_path, store))
+    yield (centre := Centre.for_test(tmp_path, request))
     await centre.stop()
 
 
@@ -88,7 +87,17 @@ async def by_an_import_that_no_router_saw(centre):
     return said + " ".join(row["what"] for row in await centre.rows("list_audit") if row["action"] == "start")
 
 
-@pytest.mark.parametrize("replace", [by_reloads, by_settings, while_stopped, by_an_import_that_no_router_saw])
+async def by_an_import_before_any_reload(centre):
+    """As the command does it with a running router."""
+    centre.write(site("Hire"))
+    notes = (await centre.do("imported", sheet="staff.csv", changed=["add 101"], added=["101"]))["notes"]
+    return " ".join(notes) + await centre.reload(site("Hire"))
+
+
+ROUTES = by_reloads, by_settings, while_stopped, by_an_import_that_no_router_saw, by_an_import_before_any_reload
+
+
+@pytest.mark.parametrize("replace", ROUTES)
 async def test_a_new_hire_has_nothing_of_the_leaver_who_can_be_restored_whole(centre, replace):
     old_call = await with_a_past(centre)
     said = await replace(centre)

@@ -15,8 +15,9 @@ from callwheel.lab.processes import until
 from callwheel.operations import OPERATIONS
 from callwheel.problem import Conflict, Forbidden, Problem
 from callwheel.store.records import CallbackRecord
-from engine.claims import Ticket
-from engine.words import Stage
+from engine.claims import OfferId, Origin, Ticket
+from engine.commands import CallRecord, OfferRecord
+from engine.words import Outcome, Result, Stage
 from tests.web.centre import Centre
 
 ALWAYS = {"weekly": {"mon-sun": "00:00-24:00"}}
@@ -50,8 +51,8 @@ OUR_CALLER, THEIR_CALLER = "07700900101", "07700900901"
 
 
 @pytest.fixture
-async def centre(tmp_path):
-    centre = Centre(tmp_path, tmp_path / "store.db")
+async def centre(tmp_path, request):
+    centre = Centre.for_test(tmp_path, request)
     await centre.start(SITE)
     for name, (role, groups) in USERS.items():
         await centre.add_user(name, role, groups)
@@ -65,6 +66,13 @@ async def a_busy_day(centre):
     now = centre.parts.now()
     ticket = write_ticket(Ticket("shared", "zzteam", now, Stage.ADMITTED, True, (), 1))
     await centre.parts.store.commit(CallbackRecord("zzback", "shared", "shared", "+447700900907", ticket, now, now))
+    for group in ("zzteam", None):  # Yesterday, for the previews. The plain hunt knows no group.
+        at, origin = now - 86400, Origin("shared", "+447700900908")
+        talk = {"answered_at": at + 1, "ended_at": at + 9}
+        await centre.parts.store.commit(
+            CallRecord(f"zzold{group}", origin, "shared", group, at, agent="zzone", result=Result.ANSWERED, **talk),
+            OfferRecord(OfferId(f"zzold{group}", 1, "zzone"), group, at, (), outcome=Outcome.TALKED, **talk),
+        )
     await centre.restart()
     calls = [centre.call(THEIR_CALLER, "zzflow", "Zzcaller").talk(), centre.call(OUR_CALLER, "main").talk()]
     for caller, flow in (("07700900102", "shared"), ("07700900103", "backwards")):  # One team misses each.
@@ -98,7 +106,7 @@ def values_by_argument(calls):
         "flow": [*SITE["flows"], "nobody"],
         "schedule": ["office", "zzhours", "nobody"],
         "caller": [OUR_CALLER, THEIR_CALLER],
-        "call": [*(call.id for call in calls), THEIR_CALLER, "nobody"],
+        "call": [*(call.id for call in calls), THEIR_CALLER, "zzoldNone", "nobody"],
         "callback": ["zzback"],
         "desk": ["201", None],
         "part": ["agents", "groups", "flows"],
@@ -113,7 +121,7 @@ def values_by_argument(calls):
         "by": ["flow", "number", "group", "hour"],
         "reason": ["lunch"],
         "mode": ["listen"],
-        "since": ["1d"],
+        "since": ["2d"],
         "until": ["today"],
         "version": ["the latest"],
     }
@@ -203,7 +211,7 @@ async def test_a_supervisor_cannot_overwrite_the_other_teams_sticky_pair(centre)
     assert [row["agent"] for row in await centre.rows("list_sticky")] == ["either", "zzone"]
 
 
-async def test_a_supervisor_sees_their_own_part_of_a_call_that_another_team_answered(centre):
+async def test_a_supervisor_sees_their_own_part_of_a_call_that_another_team_answered(centre, store):
     call = centre.call(OUR_CALLER, "shared").refuse().refuse().talk()
     [row] = await centre.rows("list_calls", "lead", caller=OUR_CALLER)
     assert (row["id"], row["result"], row["group"], row["agent"]) == (call.id, "answered", None, None)
@@ -216,6 +224,17 @@ async def test_a_supervisor_sees_their_own_part_of_a_call_that_another_team_answ
     assert "zzone refused the call" in await centre.story(call)
     assert await centre.rows("list_calls", "lead", agent="zztwo") == []
     assert await centre.rows("list_calls", "lead", group="zzteam") == []
+
+
+async def test_the_calls_of_an_agent_who_is_in_both_teams_count_for_the_team_that_they_were_for(centre, store):
+    await centre.add_user("either", "agent")
+    for name, on in (("either", True), ("zzone", False), ("zztwo", False)):
+        await centre.do("switch", agent=name, on=on)
+    centre.call(THEIR_CALLER, "zzflow").talk()
+    for user, talks in ((None, 1), ("either", 1), ("lead", 0)):
+        assert sum(row["answered"] for row in await centre.rows("report_agents", user)) == talks
+        assert len(await centre.rows("list_calls", user, agent="either")) == talks
+    assert await centre.rows("report_unreached", "lead") == []
 
 
 async def test_a_mistake_in_an_edit_is_explained_from_the_supervisors_own_names(centre):

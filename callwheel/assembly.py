@@ -105,6 +105,7 @@ class Assembly:
         keepers_of_times = self.router, self.exchange.switches, self.callbacks, self.accounts, self.pins
         timekeeper.listeners += [part.clock_stepped for part in keepers_of_times]
         timekeeper.listeners += [lambda _by: self.exchange.republish()]
+        timekeeper.on_redating = self.tenures.redate
         timekeeper.locks += self.callbacks.turn, self.pins.turn
         self.router.check_clock = timekeeper.follow
         timekeeper.follow()

@@ -16,6 +16,10 @@ Skills = tuple[tuple[str, int], ...]
 """Names with their levels, sorted."""
 
 
+def covers(skills: Skills, needs: Skills) -> bool:
+    return not needs or all(dict(skills).get(skill, 0) >= level for skill, level in needs)
+
+
 class Device(NamedTuple):
     """Something on one PBX whose state tells whether an agent's phone is in use."""
 
@@ -45,7 +49,7 @@ class AgentPlan:
     """Whether callers stick to them."""
 
     def has(self, needs: Skills) -> bool:
-        return all(dict(self.skills).get(skill, 0) >= level for skill, level in needs)
+        return covers(self.skills, needs)
 
 
 class MemberPlan(NamedTuple):

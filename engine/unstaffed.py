@@ -10,12 +10,7 @@ from collections.abc import Iterable
 from engine import reach
 from engine.floor import Floor
 from engine.model import Call, Flow
-from engine.plan import NEVER, Skills
-
-
-def covers(skills: Skills, needs: Skills) -> bool:
-    levels = dict(skills)
-    return all(levels.get(skill, 0) >= level for skill, level in needs)
+from engine.plan import NEVER, Skills, covers
 
 
 def check(floor: Floor, flow: Flow, changed: Iterable[Skills] | None = None) -> None:

@@ -18,9 +18,17 @@ LOCKED_FOR = 15 * 60
 """After so many wrong guesses in a row; and twice as long after each further one, since a PIN has few digits."""
 
 
+def _lock_time(wrong: int) -> float:
+    return float(LOCKED_FOR * 2 ** min(wrong - GUESSES, 20))
+
+
 class Pins:
     def __init__(self, saved: Iterable[PinRecord], store: Store, now: Callable[[], float]) -> None:
-        self._pins = {pin.agent: pin for pin in saved}
+        self._pins = {
+            # A fast clock may have stored the lock.
+            pin.agent: pin._replace(locked_until=min(pin.locked_until, now() + _lock_time(pin.wrong)))
+            for pin in saved
+        }
         self._store = store
         self._now = now
         self.turn = asyncio.Lock()
@@ -60,6 +68,6 @@ class Pins:
                 return False
             if wrong:
                 log.warning("wrong PIN", agent=agent, in_a_row=wrong, locked=wrong >= GUESSES)
-            lock = self._now() + LOCKED_FOR * 2 ** min(wrong - GUESSES, 20) if wrong >= GUESSES else 0
+            lock = self._now() + _lock_time(wrong) if wrong >= GUESSES else 0
             self.put(record._replace(wrong=wrong, locked_until=lock))
             return not wrong

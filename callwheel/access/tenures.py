@@ -6,6 +6,7 @@ from callwheel.problem import Missing, Problem
 from callwheel.store.contents import Contents
 from callwheel.store.holders import AGENT, GROUP, Holders, id_of, is_key, key_of
 from callwheel.store.records import TenureRecord
+from callwheel.store.redating import ClockStep
 
 LEAST_TENURE = 0.001
 """Tenures stay in order, even if the clock has been set back."""
@@ -60,6 +61,16 @@ class Tenures:
         """Begin the id's next tenure: for an earlier holder, or with none for a new one."""
         holder = to.holder if to else 1 + max(one.holder for one in self._tenures[latest.kind, latest.id])
         return self.put(TenureRecord(latest.kind, latest.id, max(now, latest.since + LEAST_TENURE), holder))
+
+    def redate(self, step: ClockStep) -> None:
+        """Tenures move together with the history that a fast clock has dated. The store moves its own rows."""
+
+        def moved(at: float) -> float:
+            return at + step.by if at >= step.misdated_since else at
+
+        for tenures in self._tenures.values():
+            tenures[:] = [one._replace(since=moved(one.since), until=one.until and moved(one.until)) for one in tenures]
+        self._holders = None
 
     def merge(self, tenure: TenureRecord, into: TenureRecord) -> None:
         """These two holders are one person."""

@@ -10,7 +10,7 @@ import structlog
 
 from callwheel.clock import Clock
 from callwheel.routing.clock_log import JUMP, ClockLog
-from callwheel.store.redating import redate
+from callwheel.store.redating import ClockStep, redate
 from callwheel.store.spells import Spell, extend_spell, write_spells
 from callwheel.store.store import Store
 from engine.plan import Plan
@@ -33,6 +33,8 @@ class Timekeeper:
         self._jumped_at = -inf
         self.listeners: list[Callable[[float], None]] = []
         """Each is told by how many seconds the clock was stepped, and moves the times that it keeps."""
+        self.on_redating: Callable[[ClockStep], None] = lambda _step: None
+        """For whoever keeps a piece of the history, whose times move only if they were misdated."""
         self.locks: list[asyncio.Lock] = []
         """Whoever holds one of these may have a time in hand that no listener can move, so a step waits for them."""
         store.change_in_order(write_spells, [self._log.current])
@@ -63,8 +65,10 @@ class Timekeeper:
             return
         log.warning("the clock was stepped; waits, rests and talks keep their lengths", seconds=round(by, 3))
         self._log.advance(time.monotonic())
-        self._store.change_in_order(redate, self._log.step(by))
+        step = self._log.step(by)
+        self._store.change_in_order(redate, step)
         self.clock.step(by)
+        self.on_redating(step)
         if abs(by) > JUMP:
             self._jumped_at = time.monotonic()
         for listener in self.listeners:

@@ -56,6 +56,8 @@ def redate(connection: Connection, step: ClockStep) -> None:
         for table in EVENTS:
             move(table, ("at",), table.c.at >= since)
         _move_states(connection, since, step.by)
+        for name in ("since", "until"):
+            move(tables.tenures, (name,), tables.tenures.c[name] >= since)
     move(tables.callbacks, CALLBACK_TIMES, callback.ended_at.is_(None))
 
     changed_from = [spell.began_at if since < inf else spell.seen_at]

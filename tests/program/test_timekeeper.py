@@ -13,6 +13,7 @@ from callwheel.clock import Clock
 from callwheel.config import load
 from callwheel.routing.term import Term
 from callwheel.store.database import Database
+from callwheel.store.holders import AGENT
 from callwheel.store.records import UserRecord
 from engine.commands import OverrideRecord
 from engine.events import Decided
@@ -73,6 +74,21 @@ async def test_sessions_lockouts_and_overrides_keep_the_time_that_they_have_left
         async with running() as parts:
             assert time_left(parts) == expected
             assert parts.accounts.holder(secret)
+
+
+async def test_an_id_that_changed_hands_under_a_fast_clock_is_the_new_persons_once_that_is_corrected(
+    running, set_clock
+):
+    async with running() as parts:
+        set_clock(YEAR)
+        parts.router.check_clock()
+        leaver = parts.tenures.put(parts.tenures.latest(AGENT, "a")._replace(until=parts.now()))
+        parts.tenures.hand_over(leaver, parts.now(), to=None)
+        set_clock(0)
+        parts.router.check_clock()
+        assert parts.holders.label(AGENT, "a", parts.now()) == "a"
+    async with running() as parts:
+        assert [parts.holders.label(AGENT, "a", parts.now() - ago) for ago in (0, 600)] == ["a", "a~1"]
 
 
 async def test_a_step_waits_for_a_change_that_is_being_committed(running, set_clock):

@@ -9,6 +9,7 @@ from typing import Protocol
 import structlog
 
 from agi.dialogue import Dialogue
+from agi.journal import Journal
 from agi.proof import Proof
 from agi.request import Request
 from agi.session import Session
@@ -40,6 +41,8 @@ class Desk(Remote, Protocol):
     def asked(self, request: Request) -> None: ...
 
     def directory_wanted(self, session: Session) -> None: ...
+
+    def journal_offered(self, journal: Journal) -> None: ...
 
     def menu_wanted(self, dialogue: Dialogue) -> None: ...
 
@@ -77,7 +80,7 @@ class Door:
         is_there = desk and desk.is_at(session.peer, session.local)
         if not self._desks or (desk and is_there is None):
             session.close()
-        elif desk is None or not is_there or script not in ("route", "directory", "menu"):
+        elif desk is None or not is_there or script not in ("route", "directory", "journal", "menu"):
             self._refuse(session, "it is not from this PBX's dialplan", RERUN)
         else:
             prove = desk.proof.by_key if script == "route" else desk.proof.by_challenge
@@ -100,11 +103,14 @@ class Door:
             desk.menu_wanted(Dialogue(session, pbx))
         else:
             try:
-                request = Request(session, desk.claims, desk)
+                asking = Journal(session) if script == "journal" else Request(session, desk.claims, desk)
             except (KeyError, ValueError):
                 self._refuse(session, "its arguments cannot be read", RERUN)
+                return
+            if isinstance(asking, Journal):
+                desk.journal_offered(asking)
             else:
-                desk.asked(request)
+                desk.asked(asking)
 
     def _refuse(self, session: Session, why: str, fix: str) -> None:
         now = asyncio.get_running_loop().time()

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from ami_bridge.bridges import Bridges
 from ami_bridge.link import Message
-from asterisk_conf.channel import CONTEXT, LEG_CONTEXT, LEG_PREFIX, MISSES
-from asterisk_conf.claim import ClaimReader, Party
+from asterisk_conf.channel import CONTEXT, MISSES, agent_of_leg
+from asterisk_conf.claim import ClaimReader, Party, finite
+from asterisk_conf.directory import group_of_list
 from engine.claims import Claim, OfferId, Origin
 from engine.events import CallerLeft, CallPickedUp, CallReturned, Event, OfferAnswered, OfferDialled, OfferEnded
 from engine.recent import Recent
@@ -32,8 +33,7 @@ class Channel(NamedTuple):
     @property
     def agent(self) -> str | None:
         """Whom it is for, if it is one of the legs of a ring_all."""
-        exten, found, _ = self.name.partition(f"@{LEG_CONTEXT}-")
-        return exten.removeprefix(f"Local/{LEG_PREFIX}") if found else None
+        return agent_of_leg(self.name)
 
 
 @dataclass(eq=False)
@@ -167,10 +167,10 @@ class Legs:
             self._followed[key] = ring
             ring.followed.append(key)
 
-    def talk(self, ring: Ringing) -> None:
+    def talk(self, ring: Ringing, ago: float = 0) -> None:
         if ring.answered and not ring.talking and not ring.over:
             ring.talking = True
-            self._tell(OfferAnswered(ring.offer, ring.answered.uniqueid))
+            self._tell(OfferAnswered(ring.offer, ring.answered.uniqueid, ago))
 
     def end(self, ring: Ringing, outcome: Outcome) -> None:
         if ring.over:
@@ -197,8 +197,9 @@ class Legs:
         return {ring for ring in (*latest, *self._followed.values()) if not ring.over}
 
     def user_event(self, message: Message) -> None:
-        claim = self._claims().read(message["Claim"], party_of(message))
+        claim = self._claims().read(message["Claim"], party_of(message), finite(message.get("At", "0")))
         if "Ended" not in message:
+            claim.group = group_of_list(message.get("Group", ""))
             self.follow_ring(claim)
             return
         self._end_legless(self.current(claim.origin.uniqueid), Outcome.UNREACHABLE)

@@ -214,10 +214,13 @@ class Session:
 
     async def _survey(self, at_once: Callable[[Survey], None] | None = None) -> Survey:
         surveys: list[Survey] = []
+        [pong] = await self.link.ask("Ping")
+        clock_difference = float(pong["Timestamp"]) - asyncio.get_running_loop().time()
         known = set(self.legs.calls), self.legs.live
 
         def adopt(reply: list[Message]) -> None:
-            survey = Survey(reply[1:], self._listener.claims, self.legs, known)
+            pbx_time = asyncio.get_running_loop().time() + clock_difference
+            survey = Survey(reply[1:], self._listener.claims, self.legs, known, pbx_time)
             survey.adopt()
             if at_once:
                 at_once(survey)

@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ami_bridge.legs import Channel, Legs, Ringing, party_of
 from ami_bridge.link import Message
 from asterisk_conf.channel import CLAIM, CONTEXT, DIALLING, Variable
 from asterisk_conf.claim import ClaimReader
+from asterisk_conf.directory import group_of_list
 from engine.claims import Claim
 from engine.events import Surveyed
 
 PEER = "DIALEDPEERNAME"
 """Dial sets it, on the channel that dialled, to the name of the leg that answered."""
+OF_THE_RING = Variable.GROUP, Variable.RANG_AT, Variable.ANSWERED_AT
 
-VARIABLES = ",".join([*CLAIM, Variable.NEXT, Variable.WAITED, Variable.RESUME, PEER])
+VARIABLES = ",".join([*CLAIM, Variable.NEXT, Variable.WAITED, Variable.RESUME, PEER, *OF_THE_RING])
 
 
 def variables_of(status: Message) -> dict[str, str]:
@@ -28,11 +31,17 @@ def channel_of(status: Message) -> Channel:
 
 class Survey:
     def __init__(
-        self, statuses: Sequence[Message], claims: ClaimReader, legs: Legs, known: tuple[set[str], set[Ringing]]
+        self,
+        statuses: Sequence[Message],
+        claims: ClaimReader,
+        legs: Legs,
+        known: tuple[set[str], set[Ringing]],
+        pbx_time: float = 0,
     ) -> None:
         """`known` is the callers' channels and the rings as the list was asked for. Newer ones overtake it."""
         self._pbx = claims.pbx
         self._legs = legs
+        self._pbx_time = pbx_time
         # The list takes a while to come, and hang-ups overtake it.
         statuses = [status for status in statuses if status["Uniqueid"] not in legs.hung_up]
         self._by_name = {status["Channel"]: status for status in statuses}
@@ -49,11 +58,21 @@ class Survey:
         for status in self._by_name.values():
             if status["Context"] == CONTEXT:
                 variables = variables_of(status)
+                text = "|".join(variables.get(name, "") for name in CLAIM)
                 try:
-                    claim = claims.read("|".join(variables.get(name, "") for name in CLAIM), party_of(status))
+                    claim = claims.read(text, party_of(status), self._pbx_time)
                 except ValueError:
                     continue  # It is at the subroutine's first line, and has yet to ask.
+                claim.group = group_of_list(variables.get(Variable.GROUP, ""))
+                claim.ring_age = self._age(variables.get(Variable.RANG_AT, ""), at_most=claim.age)
                 yield claim, status, variables.get(Variable.NEXT) in DIALLING and bool(claim.agents)
+
+    def _age(self, time: str, at_most: float) -> float:
+        """How long ago a time in a channel variable was. 0 if it is none of this call's times."""
+        with suppress(ValueError):
+            if 0 < (age := self._pbx_time - float(time)) <= at_most:
+                return age
+        return 0
 
     @property
     def waiting(self) -> set[str]:
@@ -94,7 +113,7 @@ class Survey:
                 claim = replace(claim, agents=(winner,))
             ring = self._adopt_leg(claim, winner, channel_of(agents))
             ring.answered = channel_of(agents)
-            self._legs.talk(ring)
+            self._legs.talk(ring, self._age(variables_of(caller).get(Variable.ANSWERED_AT, ""), claim.ring_age))
 
     def _adopt_leg(self, claim: Claim, agent: str | None, leg: Channel) -> Ringing:
         ring = self._legs.follow_ring(claim)[agent or claim.agents[0]]

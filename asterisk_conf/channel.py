@@ -77,6 +77,10 @@ class Variable(StrEnum):
     """Of the leader that answered."""
     RESUME = "CALLWHEEL_RESUME"
     """The plain hunt's. Emptied by a hold, so that the caller is given the grace afresh."""
+    RANG_AT = "CALLWHEEL_RANG_AT"
+    """When the ring that is under way began."""
+    ANSWERED_AT = "GOSUB_RETVAL"
+    """When the agent answered. Dial copies it from the agent's channel."""
     COUNTED = "OUTBOUND_GROUP_ONCE"
     """Has Asterisk count the next Dial's legs, which is all that the hunt can know of an unwatched agent."""
 
@@ -97,6 +101,12 @@ class Step(StrEnum):
 
 
 DIALLING = (Step.CONTACTS, Step.RING, Step.ALL)
+
+
+def agent_of_leg(channel: str) -> str | None:
+    """Whom the channel of this name is for, if it is one of the legs of a ring_all."""
+    exten, found, _ = channel.partition(f"@{LEG_CONTEXT}-")
+    return exten.removeprefix(f"Local/{LEG_PREFIX}") if found else None
 
 
 @dataclass(frozen=True, slots=True)

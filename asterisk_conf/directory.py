@@ -36,6 +36,8 @@ from engine.plan import AgentPlan, Distribution, FlowPlan, GroupPlan
 FAMILY = "callwheel"
 EDITION = "edition"
 FOR_EVER = 10**9
+OWN_LIST = "_"
+"""Before a flow's id, it names the list of agents that the flow gives for its fallback."""
 MOST_HOPS = 10
 WIDEST_RANGE = 6
 """Digits that may vary within a range of numbers."""
@@ -141,7 +143,7 @@ def flow_entries(flow: FlowPlan, fallback: Fallback, hooks: Hooks, groups: Mappi
     in_turn = 1 if flow.distribution is Distribution.CASCADE else sum(bool(stake.weight) for stake in flow.stakes)
     own = {}
     if fallback.agents:
-        lists, in_turn = [GroupPlan(f"_{flow.id}", fallback.agents)], 1
+        lists, in_turn = [GroupPlan(OWN_LIST + flow.id, fallback.agents)], 1
         own = list_entries(lists[0])
     pace = sum(len(group.agents) for group in lists) / LOOKS_A_SECOND
     times = flow.ring, flow.cooldown, flow.max_wait, fallback.limit or 0.0
@@ -150,6 +152,10 @@ def flow_entries(flow: FlowPlan, fallback: Fallback, hooks: Hooks, groups: Mappi
     dialling = hooks.hears, hooks.music, hooks.mobile_caller_id, hooks.options(False), hooks.options(True)
     entry = FlowEntry(*times, *walk, *where, *dialling)
     return own | {f"number/{flow.id}": flow.id, f"flow/{flow.id}": _join(entry)}
+
+
+def group_of_list(name: str) -> str | None:
+    return None if name.startswith(OWN_LIST) else name or None
 
 
 def digest(listed: Mapping[str, str]) -> str:

@@ -10,7 +10,17 @@
 `time,detail,about`, and notes.j2 writes it. All times are by the PBX's clock.
 """
 
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
 from asterisk_conf import directory
+from asterisk_conf.channel import MISSES, agent_of_leg
+from asterisk_conf.claim import ClaimReader, Party, finite
+from engine.claims import Claim, OfferId
+from engine.past import PastCall, PastRing
+from engine.words import Outcome, Result
 
 FAMILY = f"{directory.FAMILY}/journal"
 SIZE = f"{directory.FAMILY}/journal-size"
@@ -18,3 +28,128 @@ SIZE = f"{directory.FAMILY}/journal-size"
 OVERFLOW = f"{directory.FAMILY}/journal-overflow"
 """It exists once a note has had to be left out."""
 MOST_NOTES = 100_000
+KEY = re.compile(r"[0-9.]+-(wait|ring[0-9]+|talk|left|end)")
+LAST_NOTES = "talk", "left", "end"
+
+
+def call_of(key: str) -> str:
+    return key.partition("-")[0]
+
+
+class Note(NamedTuple):
+    at: float
+    details: list[str]
+    claim: Claim
+    group: str | None
+    flow: str
+    rang_at: float | None
+    """When the ring began that was under way, if one was."""
+
+
+class AgentLeft(NamedTuple):
+    at: float
+    ending: str
+
+
+@dataclass(frozen=True)
+class CallNotes:
+    """The notes of one call, with their times by the router's clock."""
+
+    notes: Mapping[str, Note]
+    """By name, the oldest first."""
+    left: AgentLeft | None
+    arrived_at: float
+
+    @property
+    def latest(self) -> Note:
+        """The latest that was written of the caller, and not of a channel that a transfer left behind."""
+        of_caller = [note for name, note in self.notes.items() if name != "end" or note.details[2] != "1"]
+        return (of_caller or [self.notes["end"]])[-1]
+
+    @property
+    def talk(self) -> Note | None:
+        """An agent may answer just as the caller hangs up. The caller's side knows whether they were bridged."""
+        end = self.notes.get("end")
+        return None if end and end.details[0] != Result.ANSWERED else self.notes.get("talk")
+
+    @property
+    def is_complete(self) -> bool:
+        """After an attended transfer, a talk can outlast the channel that called."""
+        return bool(self.left) if self.talk else "end" in self.notes
+
+    @property
+    def channels(self) -> list[str]:
+        """The uniqueids of the channels that have yet to write their last note."""
+        agents = [self.talk.details[0]] if self.talk and not self.left else []
+        return agents if "end" in self.notes else [*agents, self.latest.claim.origin.uniqueid]
+
+    def past_call(self) -> PastCall:
+        latest, end = self.latest, self.notes.get("end")
+        flow = latest.claim.ticket.flow if latest.claim.ticket else latest.flow
+        rings = (*self._missed_rings(), *self._last_ring())
+        if end is None:
+            return PastCall(latest.claim, flow, self.arrived_at, rings)
+        return PastCall(latest.claim, flow, self.arrived_at, rings, Result(end.details[0]), end.at, end.details[1])
+
+    def _missed_rings(self) -> Iterator[PastRing]:
+        for name, note in self.notes.items():
+            if name.startswith("ring"):
+                yield from _rings_of(note, MISSES.get(note.details[0], Outcome.CANCELLED))
+
+    def _last_ring(self) -> Iterator[PastRing]:
+        """The one that was answered, or that the end of the call cut short."""
+        end = self.notes.get("end")
+        if talk := self.talk:
+            leg, channel, *_ = talk.details
+            winner = OfferId(talk.claim.call, talk.claim.rings, agent_of_leg(channel) or talk.claim.agents[0])
+            yield from (ring for ring in _rings_of(talk, Outcome.CANCELLED) if ring.offer != winner)
+            ended_at, ending = self.left or (end and end.at, None)
+            yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.TALKED, ended_at, talk.at, leg, ending)
+        elif end and f"ring{end.claim.rings}" not in self.notes:
+            yield from _rings_of(end, Outcome.CANCELLED)
+
+
+def _rings_of(note: Note, outcome: Outcome) -> list[PastRing]:
+    if note.rang_at is None:
+        return []
+    return [PastRing(offer, note.group, note.rang_at, outcome, note.at) for offer in note.claim.offers]
+
+
+def read_notes(texts: Mapping[str, str], claims: ClaimReader, ahead: float) -> CallNotes | None:
+    """`texts` is by key, and the router's clock is `ahead` of the PBX's. None if no note says which call it is."""
+    notes: dict[str, Note] = {}
+    left = None
+    for key, text in texts.items():
+        name = key.partition("-")[2]
+        try:
+            if name == "left":
+                left = _read_left(text, ahead)
+            else:
+                notes[name] = _read_note(name, text, claims, ahead)
+        except ValueError:
+            continue  # It was cut short or edited. The call's other notes still count.
+    if not notes:
+        return None
+    in_order = dict(sorted(notes.items(), key=lambda item: item[1].at))
+    return CallNotes(in_order, left, next(iter(notes.values())).claim.entered + ahead)
+
+
+def _read_note(name: str, text: str, claims: ClaimReader, ahead: float) -> Note:
+    at, detail, claim_text, group, flow, rang_at, presentation, *party = text.split(",", 10)
+    uniqueid, linkedid, number, caller_name = party
+    claim = claims.read(claim_text, Party.of(uniqueid, linkedid, number, caller_name), presentation=int(presentation))
+    details = detail.split("~")
+    if name == "end":
+        result, _key, _left_behind = details
+        Result(result)
+    elif name == "talk" and (len(details) < 2 or not claim.agents):
+        raise ValueError("a talk with no agent")
+    rang = finite(rang_at) + ahead if rang_at else None
+    return Note(finite(at) + ahead, details, claim, directory.group_of_list(group), flow, rang)
+
+
+def _read_left(text: str, ahead: float) -> AgentLeft:
+    at, detail, _ = text.split(",", 2)
+    blind, attended, hung_up = (flag == "1" for flag in detail.split("~"))
+    ending = "blind||" if blind else "attended||" if attended else "agent" if hung_up else "caller"
+    return AgentLeft(finite(at) + ahead, ending)

@@ -93,6 +93,10 @@ class Manager(asyncio.Protocol):
             return f"{done}\r\n"
         if verb == "Login":
             self._pbx.manager = self._transport
+        if verb == "Ping":
+            return f"{done}Timestamp: {time.time()}\r\n\r\n"
+        if action.get("Exten") == "journal":  # It runs no dialplan, and so keeps no journal.
+            return f"Response: Error\r\nActionID: {action['ActionID']}\r\nMessage: Extension does not exist.\r\n\r\n"
         if verb == "Getvar":
             return f"{done}Value: NOT_INUSE\r\n\r\n"
         if verb == "Status":

@@ -24,6 +24,7 @@ from callwheel.news.feed import Feed
 from callwheel.news.journal import CallJournal
 from callwheel.news.queue_log import QueueLog
 from callwheel.news.today import Today
+from callwheel.recovery.recovering import Recovery
 from callwheel.routing.belongings import Belongings
 from callwheel.routing.desks import log_out_stragglers
 from callwheel.routing.exchange import Exchange
@@ -78,6 +79,7 @@ class Assembly:
             Today(router, partial(self.file_worker.run, read, site.store), self.tenures),
         )
         self._journal, self.queue_log = CallJournal(), QueueLog(router, exchange, store, contents.queue_log)
+        self._recovery = Recovery(router, store, exchange.pbxs.values())
         self._webhooks, self._lookup = Webhooks(router), Lookup(router)
         self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
         self.editions = contents.editions
@@ -146,7 +148,11 @@ class Assembly:
     def warnings(self) -> list[str]:
         troubles = self.store.trouble, *self.queue_log.troubles, self._lookup.trouble, *self._webhooks.troubles
         unsure = None if self.term.is_sure else "the store cannot be reached, so no standby could take over"
-        return list(filter(None, (*troubles, *self.supervisor.troubles, unsure, self.exchange.objection)))
+        return list(
+            filter(
+                None, (*troubles, *self._recovery.troubles, *self.supervisor.troubles, unsure, self.exchange.objection)
+            )
+        )
 
     async def ask_history(self, question: Callable[..., Value], *arguments: object) -> Value:
         return await self._history_worker.run(read, self.site.store, question, *arguments)
@@ -163,6 +169,7 @@ class Assembly:
             "history upkeep": partial(keep_up, self.router, self.store, self._timekeeper),
             "clock": self._timekeeper.run,
             **self.exchange.jobs(),
+            **self._recovery.jobs(),
             "callbacks": self.callbacks.run,
             **self.queue_log.jobs(),
             "automatic logout": partial(log_out_stragglers, self.router, self.exchange, self.store, self._timekeeper),

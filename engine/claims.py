@@ -69,6 +69,9 @@ class Claim:
     """By the PBX's clock. It tells which of a channel's calls is the newer."""
     hop: str = ""
     """The flow that the dialplan or a destination sent it to, whatever its number."""
+    group: str | None = None
+    ring_age: float = 0
+    """The group of its latest ring, and how long ago that began. They matter for a ring that we did not offer."""
 
     @property
     def offers(self) -> list[OfferId]:

@@ -60,6 +60,8 @@ class CallRecord(NamedTuple):
     reason: Reason = ()
     ending: str | None = None
     """Who ended the talk of a call that was picked up. It is not stored."""
+    provisional: bool = False
+    """The engine missed part of the call, so this result waits for engine/recovery.py. `ended_at` may be None."""
 
 
 class OfferRecord(NamedTuple):
@@ -73,12 +75,17 @@ class OfferRecord(NamedTuple):
     ending: str | None = None
     leg: str | None = None
     """Only in the record that is made as the talk begins."""
+    provisional: bool = False
+    """The engine did not see it end, so this outcome waits for engine/recovery.py, and `ended_at` is None."""
+    late: bool = False
+    """It was learned from the PBX's journal, after the event."""
 
 
 class Entered(NamedTuple):
     """Said once of each call that is let in, however many routers it meets."""
 
     call: CallRecord
+    late: bool = False
 
 
 class SwitchRecord(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from engine import calling_back, clock, events, moving, sticking, waiting, workload
+from engine import calling_back, clock, events, moving, recovery, sticking, waiting, workload
 from engine.claims import Claim, OfferId
 from engine.commands import Command
 from engine.decisions import apply_decision
@@ -63,9 +63,9 @@ class Engine:
                 self._asked(claim, outcome)
             case events.OfferDialled(claim):
                 self._dialled(claim)
-            case events.OfferAnswered(offer_id, leg):
+            case events.OfferAnswered(offer_id, leg, ago):
                 if offer := self._live(offer_id):
-                    self._ledger.begin_talk(offer, leg)
+                    self._ledger.begin_talk(offer, leg, ago)
             case events.OfferEnded(offer_id, outcome, ending):
                 if offer := self._live(offer_id):
                     self._ledger.end_offer(offer, outcome, ending)
@@ -84,6 +84,8 @@ class Engine:
                     self._dropped(call)
             case events.Surveyed():
                 self._surveyed(event)
+            case events.CallRecovered():
+                recovery.recover(floor, self._ledger, event)
             case events.KeyChosen(name, key, result):
                 if call := floor.calls.get(name):
                     self._key_chosen(call, key, result)
@@ -125,7 +127,7 @@ class Engine:
             self._ledger.turn_away(claim)
             return
         waiting.leave(self.floor, call)
-        call.left = None
+        call.left, call.end_unseen = None, False
         if call.talk:  # Asterisk bridged them for an instant, but the dialplan says that it was no talk.
             call.talk.answered_at, call.talk = None, None
             call.take_turn()
@@ -135,7 +137,7 @@ class Engine:
         for offer in list(call.offers):
             self._ledger.end_offer(offer, outcome if offer.id in claim.offers else self._unheard(offer))
         if claim.rings > call.rings:
-            call.rings = claim.rings
+            call.rings, call.has_gap = claim.rings, True
             for agent in claim.agents:
                 call.note_rung(agent)
         self._dispatcher.settle()
@@ -154,9 +156,13 @@ class Engine:
         ):
             return
         superseded = [offer for offer in call.offers if offer.id not in claim.offers]
+        call.has_gap |= claim.rings > call.rings + 1
         for offer_id in claim.offers:
             unseen = because(Rule.UNSEEN, offer_id.agent)
-            (self._live(offer_id) or self._ledger.begin_offer(call, offer_id, None, unseen)).dialled = True
+            offer = self._live(offer_id) or self._ledger.begin_offer(
+                call, offer_id, claim.group, unseen, claim.ring_age
+            )
+            offer.dialled = True
         for offer in superseded:
             self._ledger.end_offer(offer, self._unheard(offer))
 

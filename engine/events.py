@@ -1,18 +1,21 @@
 """What the engine can be told. Any of these may come late, twice or out of order."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from engine.claims import Claim, OfferId, Origin
 from engine.commands import (
+    CallRecord,
     LoginRecord,
     MembershipRecord,
+    OfferRecord,
     OverrideRecord,
     StickyExpired,
     StickyRecord,
     SwitchRecord,
     TallyRecord,
 )
+from engine.past import PastCall
 from engine.plan import Device, Plan
 from engine.words import DeviceState, Outcome, Result
 
@@ -69,6 +72,8 @@ class OfferAnswered:
     offer: OfferId
     leg: str = ""
     """For the record only."""
+    ago: float = 0
+    """For a talk that began while no router was watching."""
 
 
 @dataclass(slots=True)
@@ -96,6 +101,16 @@ class Surveyed:
     since: float
     calls: Set[str]
     offers: Set[OfferId]
+
+
+@dataclass(slots=True)
+class CallRecovered:
+    """What the PBX noted of a call that the engine missed in whole or in part, and what is on record of it."""
+
+    past: PastCall | None
+    record: CallRecord | None
+    offers: Sequence[OfferRecord]
+    is_over: bool = True
 
 
 @dataclass(slots=True)
@@ -172,6 +187,7 @@ Event = (
     | OfferAnswered
     | OfferEnded
     | Surveyed
+    | CallRecovered
     | DeviceChanged
     | CallMoved
     | Decided

@@ -52,6 +52,7 @@ class Ledger:
         """The call, opened if it is new to this engine. None if no flow is there for it."""
         floor, ticket = self._floor, claim.ticket
         call = known = floor.calls.get(claim.call)
+        is_on_record = True
         if call is None:
             flow, arrived = self.place_of(claim, floor.now)
             if flow is None:
@@ -60,7 +61,7 @@ class Ledger:
                 claim.call, claim.origin, flow, arrived, next(self._serial), floor.now
             )
             call.take_turn()
-            self.ended.pop(call.id, None)
+            is_on_record = self.ended.pop(call.id, None) is not None
             if customer := self._customers.pop(call.id, None):
                 call.origin = _handed_to(customer, call.origin)
         elif call.state is not CallState.WAITING and not call.is_answered:
@@ -76,6 +77,8 @@ class Ledger:
             call.group, call.stage, call.counted = ticket.group, ticket.stage, ticket.counted
             call.first_position, call.waited, call.callback = ticket.position, ticket.waited, ticket.callback
             call.rung = dict.fromkeys(ticket.rung)
+        if call.first_position and not is_on_record:  # The router that let it in did not live to store that.
+            floor.out.append(Entered(call.record))
         if known is None or (ticket and not call.ticketed):
             floor.out.append(call.record)
         call.ticketed = True
@@ -114,7 +117,7 @@ class Ledger:
         """End a call that has no flow."""
         now, reason = self._floor.now, because(Rule.NO_FLOW, claim.origin.number)
         self._close(
-            CallRecord(claim.call, claim.origin, None, None, now - claim.age),
+            CallRecord(claim.call, claim.origin, None, None, now - claim.age, ended_at=now),
             result=Result.UNKNOWN_NUMBER,
             reason=reason,
         )
@@ -122,19 +125,22 @@ class Ledger:
     def finish(self, call: Call, result: Result, reason: Reason) -> None:
         waiting.leave(self._floor, call)
         del self._floor.calls[call.id]
+        is_seen = not call.end_unseen and (call.talk is not None or call.left is not Result.LOST)
+        ended_at = self._floor.now if is_seen else None
+        record = call.record._replace(ended_at=ended_at, provisional=call.has_gap or not is_seen)
         if talk := call.talk:
-            call.group = talk.group or call.group
-            self._close(call.record, result, reason, agent=talk.id.agent, answered_at=talk.answered_at)
+            group = talk.group or call.group
+            self._close(record, result, reason, group=group, agent=talk.id.agent, answered_at=talk.answered_at)
         elif call.picked_up_at is not None:
-            self._close(call.record, result, reason, ending=call.ending)
+            self._close(record, result, reason, ending=call.ending)
         else:
             key = call.key if result in (Result.KEY, Result.CALLBACK) else None
             answered_at = self._floor.now if result is Result.ANSWERED else None
-            self._close(call.record, result, reason, key=key, last_position=call.position, answered_at=answered_at)
+            self._close(record, result, reason, key=key, last_position=call.position, answered_at=answered_at)
             call.flow.unanswered.leave(call.turn)
 
     def _close(self, record: CallRecord, result: Result, reason: Reason, **more: Any) -> None:
-        record = record._replace(ended_at=self._floor.now, result=result, reason=reason, **more)
+        record = record._replace(result=result, reason=reason, **more)
         finish = Finish(record.id, result, reason, record.key or "", record.flow)
         self.ended.note(record.id, finish)
         self._floor.out += finish, record
@@ -155,11 +161,11 @@ class Ledger:
         elif call.left:
             self.finish(call, call.left, because(WHY_LEFT.get(call.left, Rule.DIALPLAN)))
 
-    def begin_offer(self, call: Call, offer_id: OfferId, group: str | None, reason: Reason) -> Offer:
+    def begin_offer(self, call: Call, offer_id: OfferId, group: str | None, reason: Reason, ago: float = 0) -> Offer:
         floor = self._floor
         waiting.leave(floor, call)
         self.let_in(call)
-        offer = Offer(offer_id, call, floor.agent(offer_id.agent), group, floor.now, reason)
+        offer = Offer(offer_id, call, floor.agent(offer_id.agent), group, floor.now - ago, reason)
         call.state, call.heard_at, call.rang_out_at = CallState.OFFERED, floor.now, None
         call.offers.append(offer)
         offer.agent.offers.append(offer)
@@ -168,8 +174,8 @@ class Ledger:
         floor.out.append(offer.record())
         return offer
 
-    def begin_talk(self, offer: Offer, leg: str = "") -> None:
-        call, flow, now = offer.call, offer.call.flow, self._floor.now
+    def begin_talk(self, offer: Offer, leg: str = "", ago: float = 0) -> None:
+        call, flow, now = offer.call, offer.call.flow, max(self._floor.now - ago, offer.offered_at)
         if call.is_answered:
             return
         call.talk, offer.dialled, offer.answered_at = offer, True, now
@@ -183,19 +189,25 @@ class Ledger:
 
     def end_offer(self, offer: Offer, outcome: Outcome, ending: str | None = None) -> None:
         floor, call = self._floor, offer.call
+        is_seen = outcome is not Outcome.LOST
+        if not is_seen:
+            call.has_gap = True
+            call.end_unseen |= call.talk is offer or call.left is not None
         if outcome is Outcome.TALKED:
             self.begin_talk(offer)
         if call.talk is offer:
             outcome = Outcome.TALKED
-            self._stick(offer)
+            if is_seen:
+                self._stick(offer)
         elif outcome is Outcome.PICKED_UP:
             self.pick_up(call)
         if outcome is not Outcome.WITHDRAWN:
             call.rings = offer.id.ring
             call.note_rung(offer.id.agent)
         call.offers.remove(offer)
-        floor.out.append(offer.record(floor.now, outcome, ending))
-        workload.release(floor, offer, outcome)
+        record = offer.record(floor.now, outcome, ending)
+        floor.out.append(record if is_seen else record._replace(ended_at=None, provisional=True))
+        workload.release(floor, offer, outcome, is_seen)
         calling_back.offer_ended(floor, offer)
         if not call.offers:
             call.state = CallState.AWAY

@@ -44,6 +44,8 @@ class Agent:
     offers: list[Offer] = field(default_factory=list)
     rest: Rest | None = None
     rest_until: float = 0
+    unseen_talk: OfferId | None = None
+    """Their latest talk, if nobody saw when it ended."""
     present: bool = False
     """ON and reachable, busy or not."""
     free: bool = False
@@ -158,6 +160,10 @@ class Call:
     """The key by which the caller wants to leave."""
     left: Result | None = None
     """The caller has gone; the call ends so, unless an offer turns out to have been answered."""
+    has_gap: bool = False
+    """Whether part of it happened while no router was watching."""
+    end_unseen: bool = False
+    """Whether its end did."""
     ticketed: bool = False
     """Whether the engine knows at least as much as the call's ticket."""
     dated: bool = False

@@ -48,7 +48,8 @@ def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
         workload.rest(floor, floor.agent(name), rest, until)
         floor.refresh(floor.agent(name))
     orphans: list[Command] = []
-    for was in saved.calls:
+    open_calls = {was.id: was for was in saved.calls}
+    for was in open_calls.values():
         counted = was.group is not None
         ticket = Ticket(was.flow or "", was.group, was.arrived_at, Stage.NEW, counted, (), was.first_position)
         if call := ledger.take_up(Claim(was.id, was.origin, ticket=ticket)):
@@ -58,7 +59,7 @@ def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
                 ledger.pick_up(call)
                 call.picked_up_at = was.answered_at
         else:
-            orphans.append(was._replace(ended_at=floor.now, result=Result.LOST, reason=because(Rule.VANISHED)))
+            orphans.append(was._replace(provisional=True, result=Result.LOST, reason=because(Rule.VANISHED)))
     for made in saved.offers:
         if call := floor.calls.get(made.id.call):
             offer = ledger.begin_offer(call, made.id, made.group, made.reason)
@@ -67,5 +68,5 @@ def restore(floor: Floor, ledger: Ledger, saved: Saved) -> None:
                 call.talk, offer.answered_at = offer, made.answered_at
                 call.flow.unanswered.leave(call.turn)
         else:
-            orphans.append(made._replace(ended_at=floor.now, outcome=Outcome.LOST))
+            orphans.append(made._replace(outcome=Outcome.LOST, provisional=made.id.call in open_calls))
     floor.out = orphans

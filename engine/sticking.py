@@ -11,6 +11,13 @@ def after_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent) -
         floor.remember(StickyRecord(flow.sticky_book, caller, agent.plan.id, floor.now))
 
 
+def after_past_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent, at: float) -> None:
+    """Unless the caller has talked to somebody since."""
+    pairs = floor.memory.pairs(flow.sticky_books, caller or "")
+    if flow.sticky and caller and agent.plan.sticky and all(pair.talked_at <= at for pair in pairs):
+        floor.remember(StickyRecord(flow.sticky_book, caller, agent.plan.id, min(at, floor.now)))
+
+
 def undo_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent) -> None:
     """The caller was only a colleague who was putting a customer through."""
     for pair in floor.memory.pairs({flow.sticky_book}, caller or ""):

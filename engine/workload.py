@@ -1,6 +1,8 @@
 """What the end of an offer means for its agent: their tally, a rest, and perhaps a pause."""
 
-from engine.commands import RestRecord, SwitchRecord, TallyRecord
+from datetime import datetime
+
+from engine.commands import OfferRecord, RestRecord, SwitchRecord, TallyRecord
 from engine.floor import Floor
 from engine.model import Agent, Offer
 from engine.plan import NEVER
@@ -11,13 +13,16 @@ LEAST_RETRY = 0.25
 AUTO_PAUSE = "missed rings"
 
 
-def release(floor: Floor, offer: Offer, outcome: Outcome) -> None:
+def release(floor: Floor, offer: Offer, outcome: Outcome, is_seen: bool) -> None:
+    """A talk whose end was not seen is counted by `count_past_talk`. Until then, its wrap-up runs from now."""
     agent, call, now = offer.agent, offer.call, floor.now
     flow, tally = call.flow.plan, _today(floor, agent.tally)
     missed = outcome.missed
     agent.offers.remove(offer)
     if offer.answered_at is not None:
-        tally = TallyRecord(tally.agent, tally.day, tally.calls + 1, tally.talk + now - offer.answered_at, last_at=now)
+        agent.unseen_talk = None if is_seen else offer.id
+        if is_seen:
+            tally = _with_talk(tally, now - offer.answered_at)._replace(last_at=now, misses=0)
         rest(floor, agent, Rest.WRAPUP, now + agent.plan.wrapup)
     elif outcome is Outcome.NO_ANSWER:
         # Those who rang out together come back together, so that the next ring has them all.
@@ -33,6 +38,28 @@ def release(floor: Floor, offer: Offer, outcome: Outcome) -> None:
         until = None if flow.pause_for == NEVER else now + flow.pause_for
         floor.switch(SwitchRecord(agent.plan.id, False, AUTO_PAUSE, until))
     floor.refresh(agent)
+
+
+def _with_talk(tally: TallyRecord, seconds: float) -> TallyRecord:
+    return tally._replace(calls=tally.calls + 1, talk=tally.talk + seconds)
+
+
+def count_past_talk(floor: Floor, agent: Agent, talk: OfferRecord) -> None:
+    """One that ended while no router was watching. Its wrap-up runs from its true end, if that is known."""
+    assert talk.answered_at is not None
+    last_known = talk.ended_at or talk.answered_at
+    tally = _today(floor, agent.tally)
+    if datetime.fromtimestamp(last_known, floor.plan.timezone).toordinal() == floor.day:
+        tally = _with_talk(tally, last_known - talk.answered_at)
+    if last_known > tally.last_at:
+        tally = tally._replace(last_at=min(last_known, floor.now), misses=0)
+    if talk.ended_at is not None:
+        until = min(talk.ended_at, floor.now) + agent.plan.wrapup
+        if agent.unseen_talk != talk.id:
+            rest(floor, agent, Rest.WRAPUP, until)
+        elif agent.rest is Rest.WRAPUP:
+            _rest_until(floor, agent, Rest.WRAPUP, until)
+    floor.retally(agent, tally)
 
 
 def rest(floor: Floor, agent: Agent, kind: Rest, until: float) -> None:

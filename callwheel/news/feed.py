@@ -88,11 +88,13 @@ class Feed:
             if news.result:
                 self._add(Kind.ENDED, news.agent, news, self._calls.pop(news.id), self._entered.pop(news.id, None))
         elif isinstance(news, OfferRecord):
-            if (kind := _kind_of(news)) and (call := self._calls.get(news.id.call)):
+            # A ring that is long over must not pop up on anybody's screen.
+            if not news.late and (kind := _kind_of(news)) and (call := self._calls.get(news.id.call)):
                 self._add(kind, news.id.agent, news, call)
         elif isinstance(news, Entered):
             self._entered[news.call.id] = news.call
-            self._add(Kind.ENTERED, None, news.call, news.call)
+            if not news.late:
+                self._add(Kind.ENTERED, None, news.call, news.call)
         elif kind := AGENTS_KINDS.get(type(news)):
             self._add(kind, news.agent, news, None)  # type: ignore[union-attr]
 

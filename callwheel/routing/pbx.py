@@ -16,6 +16,7 @@ from asterisk_conf.claim import ClaimReader
 from callwheel.config.pbx_site import PbxSite, is_loopback
 from callwheel.config.phones import LINK
 from callwheel.routing.gate import Gate
+from callwheel.routing.journal_line import JournalLine
 from callwheel.routing.publisher import Publisher
 from callwheel.routing.router import Router
 from callwheel.routing.switchboard import Switchboard
@@ -66,6 +67,8 @@ class Pbx:
         self.consult: Callable[[Request, Callable[[Request], None]], bool] = lambda _request, _then: False
         self.bypassed = self.publisher.doubt
         self.directory_wanted = self.publisher.write_through
+        self.journal_line = JournalLine()
+        self.journal_offered = self.journal_line.accept
 
     @property
     def _site(self) -> PbxSite:
@@ -193,5 +196,6 @@ class Pbx:
         self.proof.renew_key()
         self._gate = self._company.gate_for(self.name, waiting)
         self._show(DeviceState.IDLE, LINK)
+        self._router.provisional.journal_wanted[self.name].set()
         self.publisher.tried.clear()
         self.publisher.outdate()

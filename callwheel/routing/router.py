@@ -7,6 +7,7 @@ from agi.request import Request
 from asterisk_conf.channel import Step
 from callwheel.clock import Clock
 from callwheel.config.site import Site
+from callwheel.routing.provisional import Provisional
 from callwheel.routing.targets import target_of
 from engine.commands import Answer, Entered, Finish, Hold, Record, Ring
 from engine.core import Engine
@@ -39,6 +40,7 @@ class Router:
         self._keep = keep
         self._news: list[Record | Entered] = []
         self._news_timer: asyncio.TimerHandle | None = None
+        self.provisional = Provisional()
         self.listeners = [keep]
         self.seat: Callable[[Request, Hold], None] = lambda _request, _hold: None
         """Set to Lounge.seat, which is made later."""
@@ -92,7 +94,7 @@ class Router:
         if self._news_timer:
             self._news_timer.cancel()
             self._news_timer = None
-        news, self._news = self._news, []
+        news, self._news = [item for item in self._news if not self.provisional.holds_back(item)], []
         for listener in self.listeners:
             for item in news:
                 listener(item)

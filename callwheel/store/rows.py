@@ -81,10 +81,10 @@ KEY_LENGTHS = {kind: len(table.primary_key) for kind, table in TABLES.items()} |
 """How many of a record's first fields say which row it is."""
 
 PLAIN: dict[type, dict[str, str]] = {
-    CallRecord: {name: name for name in CallRecord._fields if name not in ("origin", "reason", "ending")}
+    CallRecord: {name: name for name in CallRecord._fields if name not in ("origin", "reason", "ending", "provisional")}
     | {name: f"origin.{name}" for name in Origin._fields if name != "skills"},
     OfferRecord: {name: f"id.{name}" for name in OfferId._fields}
-    | {name: name for name in OfferRecord._fields if name not in ("id", "reason", "leg")},
+    | {name: name for name in OfferRecord._fields if name not in ("id", "reason", "leg", "provisional", "late")},
     NoteRecord: {name: name for name in NoteRecord._fields if name != "reason"},
 }
 """For the records that are not rows as they stand: each column that is kept as it is, and where the record has it."""

@@ -41,9 +41,11 @@ async def test_a_ring_that_overtook_the_list_of_channels_is_still_followed():
     older, newer = (Claim(name, Origin("main", uniqueid=name), rings=1, agents=("a",)) for name in ("older", "newer"))
     session.legs.follow_ring(older)
 
-    async def list_nothing(_action, on_reply, **_headers):
+    async def list_nothing(action, on_reply=None, **_headers):
+        if action == "Ping":
+            return [{"Timestamp": "1000.0"}]
         session.legs.follow_ring(newer)
-        on_reply([{"Response": "Success"}])
+        return on_reply([{"Response": "Success"}])
 
     link.ask = list_nothing
     assert (await session._survey()).conclude(0).offers == set(newer.offers)

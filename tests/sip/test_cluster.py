@@ -190,16 +190,37 @@ async def test_the_dialplan_ignores_an_answer_of_an_older_epoch(cluster):
     assert (await lab.ask("status"))["epoch"] == 8
 
 
-async def test_the_leader_routes_while_postgresql_is_down_and_yields_when_it_alone_is_cut_off(cluster, postgres):
-    proxy = Proxy.to(postgres.address)
-
-    async def through_a_proxy(lab, stack):
+def first_router_through(proxy, postgres):
+    async def prepare(lab, stack):
         await stack.enter_async_context(proxy)
         own = {"store": lab.layout.store.replace(str(postgres.address), proxy.address)}
         lab.adjust = lambda router, data: data | own if router is lab.routers[0] else data
         lab.write_site()
 
-    site = await cluster("ab", through_a_proxy)
+    return prepare
+
+
+async def test_the_calls_that_a_leader_routed_while_cut_off_from_the_store_reach_the_history(cluster, postgres):
+    proxy = Proxy.to(postgres.address)
+    site = await cluster("ab", first_router_through(proxy, postgres))
+    lab = site.stage
+    lab.standby.signal(signal.SIGSTOP)
+    proxy.cut()
+    await site.do(f"4 short calls to {NUMBER}")
+    assert not any(call.hunted for call in site.phones.calls.values())
+    lab.standby.signal(signal.SIGCONT)
+    await lab.until_taken_over(0)
+    proxy.mend()
+    records = [await site.ended(call) for call in site.phones.calls.values()]
+    assert [(one["result"], one["agent"]) for one in records] == [("answered", name) for name in "abab"]
+    first_pbxs = sum(one["pbx"] == "lab" for one in records)
+    await until(lambda: sum("COMPLETE" in line[3] for line in site.queue_log()) == first_pbxs, "queue_log")
+    assert sum(line[3] == "ENTERQUEUE" for line in site.queue_log()) == first_pbxs
+
+
+async def test_the_leader_routes_while_postgresql_is_down_and_yields_when_it_alone_is_cut_off(cluster, postgres):
+    proxy = Proxy.to(postgres.address)
+    site = await cluster("ab", first_router_through(proxy, postgres))
     lab = site.stage
     postgres.stop()
     try:

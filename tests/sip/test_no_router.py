@@ -155,14 +155,6 @@ async def test_a_returning_router_follows_a_talk_to_its_end(start, dial):
     await site.stage.until_state("a", "wrapup")
 
 
-async def test_a_call_that_ends_while_no_router_watches_is_lost(start):
-    site = await start("a")
-    await site.do("a is busy; alice dials")
-    await until(lambda: site.stage.history("SELECT 1 FROM calls"), "the call to be on record")
-    await site.do("the router dies; alice hangs up; the router returns")
-    assert (await site.ended("alice"))["result"] == "lost"
-
-
 async def test_a_thawed_router_learns_what_the_hunt_did_meanwhile(start):
     site = await start("a")
     await site.do("a is busy; alice dials")

@@ -1,0 +1,54 @@
+"""Holds back the records of calls that the engine saw only in part, until the PBX's journal has completed them."""
+
+import asyncio
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from engine.claims import OfferId
+from engine.commands import CallRecord, Entered, OfferRecord, Record
+
+MANY_ENDED = 2000
+"""After so many calls the journal is trimmed at once, and not at the usual time."""
+
+
+@dataclass
+class HeldCall:
+    record: CallRecord | None = None
+    """None while the call goes on."""
+    offers: dict[OfferId, OfferRecord] = field(default_factory=dict)
+
+
+class Provisional:
+    """The store keeps these calls as still open, so a router that stops before they are complete loses nothing."""
+
+    def __init__(self) -> None:
+        self.calls: dict[str, HeldCall] = {}
+        self.ended: Counter[str] = Counter()
+        """How many calls have ended on each PBX since its journal was read."""
+        self.journal_wanted: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        """For each PBX."""
+
+    def holds_back(self, item: Record | Entered) -> bool:
+        if isinstance(item, OfferRecord):
+            if item.provisional:
+                self.calls.setdefault(item.id.call, HeldCall()).offers[item.id] = item
+            elif held := self.calls.get(item.id.call):
+                held.offers.pop(item.id, None)
+            return item.provisional
+        if not isinstance(item, CallRecord):
+            return False
+        pbx = item.origin.pbx
+        if item.provisional:
+            self.calls.setdefault(item.id, HeldCall()).record = item
+            self.journal_wanted[pbx].set()
+        elif item.result:
+            self.calls.pop(item.id, None)
+            self.ended[pbx] += 1
+            if self.ended[pbx] == MANY_ENDED:
+                self.journal_wanted[pbx].set()
+        elif held := self.calls.get(item.id):
+            held.record = None  # It was taken for lost, and has turned up again.
+        return item.provisional
+
+    def ended_on(self, pbx: str) -> set[str]:
+        return {name for name, held in self.calls.items() if held.record and held.record.origin.pbx == pbx}

@@ -13,7 +13,7 @@ from dataclasses import replace
 import structlog
 
 from ami_bridge.link import LinkError
-from ami_bridge.stand_ins import StandIn, StandIns
+from ami_bridge.stand_ins import StandIn, StandIns, uniqueid
 from asterisk_conf.channel import REACHED
 from asterisk_conf.claim import read_ticket, write_skills, write_ticket
 from callwheel.config import schema
@@ -33,6 +33,8 @@ log = structlog.get_logger()
 HANGING_UP = 3.0
 """Time for the caller to hear the goodbye, so that they are not rung while still on the line."""
 LOOK_EVERY = 1.0
+ASKING_TIME = 1.0
+"""How long a new stand-in is given to ask the router. It usually takes a few ms."""
 
 
 def _has_dialled(request: CallbackRecord, progress: str) -> bool:
@@ -198,11 +200,20 @@ class Callbacks:
         else:
             self._requests[request.id] = request._replace(due_at=now + 1)
             await stand_ins.place(self._stand_in(request, rules))
+            await self._until_it_has_asked(request)
             return
         self.close(request, outcome)
         with suppress(Problem):
             await self._store.commit()  # Only then may the PBX forget that they were reached.
             await stand_ins.forget(request.id)
+
+    async def _until_it_has_asked(self, request: CallbackRecord) -> None:
+        """A step of the clock waits for our turn. It could not move a ticket that is on its way through the PBX."""
+        calls, linkedid = self._router.engine.floor.calls, uniqueid(request.id)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ASKING_TIME):
+                while not any(call.origin.linkedid == linkedid for call in reversed(calls.values())):
+                    await asyncio.sleep(0.01)
 
     def _rules(self, request: CallbackRecord) -> schema.Callback | None:
         """None if the file no longer allows it."""

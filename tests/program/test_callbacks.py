@@ -1,4 +1,4 @@
-"""The callback job, beside a store that cannot be written."""
+"""The callback job, beside a store that cannot be written and a clock that is stepped."""
 
 import asyncio
 from contextlib import closing
@@ -7,7 +7,10 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from ami_bridge.stand_ins import uniqueid
+from asterisk_conf.claim import read_ticket
 from callwheel.config import load
+from callwheel.lab.processes import until
 from callwheel.routing.router import Router
 from callwheel.store.database import Database
 from callwheel.store.engines import StoreError, engine_of
@@ -82,3 +85,17 @@ async def test_nobody_is_promised_a_callback_on_the_strength_of_one_that_was_nev
     answers = await asyncio.gather(desk.accept("1", FIRST), desk.accept("2", FIRST), return_exceptions=True)
     assert [type(answer) for answer in answers] == [StoreError, StoreError]
     assert desk.callbacks.pending == []
+
+
+async def test_a_step_of_the_clock_waits_for_a_stand_in_that_has_yet_to_ask(desk, monkeypatch):
+    """Its ticket is on its way through the PBX, where no step can move it. A step waits for the job's turn."""
+    monkeypatch.setattr("callwheel.waiting.callbacks.ASKING_TIME", 60)
+    await desk.accept("1", FIRST)
+    desk.stand_ins.exists.return_value, desk.stand_ins.progress.return_value = False, ""
+    job = asyncio.create_task(desk.callbacks.run())
+    [stand_in] = (await until(lambda: desk.stand_ins.place.call_args, "the stand-in to be placed")).args
+    assert desk.callbacks.turn.locked()
+    origin = Origin("main", FIRST, linkedid=uniqueid(stand_in.request))
+    desk.router.tell(CallAsked(Claim("2", origin, ticket=read_ticket(stand_in.ticket))))
+    await until(lambda: not desk.callbacks.turn.locked(), "the job to give up its turn")
+    job.cancel()

@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
 
 from callwheel.access import hashing
@@ -63,25 +64,19 @@ class Accounts:
             return None
         return Who(user.name, Role(user.role), tuple(user.groups.split()), linked_agent(user))
 
-    def linked(self, kind: str) -> set[str]:
-        """The agents, or the groups, that any user has."""
-        users = self.users.values()
-        return {name for user in users for name in ((user.agent or "") if kind == AGENT else user.groups).split()}
-
-    def relink(self, kind: str, old: str, new: str) -> list[UserRecord]:
-        """Give each user who has the agent or group `old` the one named `new` instead. Returns those users."""
-        changed = []
-        for user in self.users.values():
-            groups = user.groups.split()
-            if kind == AGENT and user.agent == old:
-                changed.append(user._replace(agent=new))
-            elif kind != AGENT and old in groups:
-                renamed = dict.fromkeys(new if group == old else group for group in groups)
-                changed.append(user._replace(groups=" ".join(renamed)))
-        for user in changed:
-            self.users[user.name] = user
-            self._store.keep(user)
-        return changed
+    def relink(self, kind: str, renames: Mapping[str, str]) -> defaultdict[str, list[UserRecord]]:
+        """Give each user the new name of their agent, or of their groups. Returns the users who had each old name."""
+        affected = defaultdict(list)
+        for user in list(self.users.values()):
+            links = ((user.agent or "") if kind == AGENT else user.groups).split()
+            if renames.keys().isdisjoint(links):
+                continue
+            renamed = " ".join(dict.fromkeys(renames.get(name, name) for name in links))
+            self.users[user.name] = user._replace(agent=renamed) if kind == AGENT else user._replace(groups=renamed)
+            self._store.keep(self.users[user.name])
+            for name in links:
+                affected[name].append(user)
+        return affected
 
     def _expired(self, token: TokenRecord) -> bool:
         return token.expires_at is not None and token.expires_at <= self._now()

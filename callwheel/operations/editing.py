@@ -15,7 +15,7 @@ from callwheel.operations.catalogue import ADMINS, SUPERVISORS, Books, Text, ope
 from callwheel.operations.mistakes import only_their_own
 from callwheel.operations.running import take_up
 from callwheel.problem import Conflict, Forbidden
-from callwheel.routing.turnover import end_tenure
+from callwheel.routing.turnover import end_tenures
 from callwheel.store.engines import StoreError
 from callwheel.store.holders import AGENT
 from callwheel.store.records import EditionRecord, TenureRecord
@@ -142,10 +142,9 @@ async def imported(books: Books, scope: Scope, sheet: str, changed: list[str], a
     An id that it `added` was not in the file. If the store has a holder for it, they were removed by hand, and no
     reload or start has seen the file without them.
     """
-    notes = []
     async with books.accounts.turn:
-        for name in added:
-            if (tenure := books.tenures.latest(AGENT, name)) and tenure.until is None:
-                notes += end_tenure(tenure, books.now(), books.tenures, books.accounts)
+        latest = (books.tenures.latest(AGENT, name) for name in added)
+        unseen = [tenure for tenure in latest if tenure and tenure.until is None]
+        notes = end_tenures(AGENT, unseen, books.now(), books.tenures, books.accounts)
     scope.changes += [*changed, *notes]
     return {"notes": notes}

@@ -40,16 +40,21 @@ def _told_of_user(user: UserRecord, tenure: TenureRecord) -> str:
     )
 
 
-def end_tenure(tenure: TenureRecord, now: float, tenures: Tenures, accounts: Accounts) -> list[str]:
-    """This much can be done with no router running. Returns what to tell whoever removed the holder."""
-    tenures.put(tenure._replace(until=now))
-    users = accounts.relink(tenure.kind, tenure.id, key_of(tenure))
-    undo = f"Nothing is deleted: to undo this, run `callwheel {tenure.kind} restore {tenure.id}`."
-    suspended = " Their PIN, switch and sticky callers are suspended." if tenure.kind == AGENT else ""
-    return [
-        f"The {tenure.kind} {_titled(tenure)} is removed.{suspended} {undo}",
-        *(_told_of_user(user, tenure) for user in users),
-    ]
+def end_tenures(kind: str, absent: list[TenureRecord], now: float, tenures: Tenures, accounts: Accounts) -> list[str]:
+    """Of ids that are not in the file. This needs no running router. Returns what to tell whoever removed them.
+
+    A tenure that has ended already can have a new user, if its id came and went again while no router ran.
+    """
+    users = accounts.relink(kind, {tenure.id: key_of(tenure) for tenure in absent})
+    suspended = " Their PIN, switch and sticky callers are suspended." if kind == AGENT else ""
+    notes = []
+    for tenure in absent:
+        if tenure.until is None:
+            tenures.put(tenure._replace(until=now))
+            undo = f"Nothing is deleted: to undo this, run `callwheel {kind} restore {tenure.id}`."
+            notes.append(f"The {kind} {_titled(tenure)} is removed.{suspended} {undo}")
+        notes += [_told_of_user(user, tenure) for user in users[tenure.id]]
+    return notes
 
 
 class Turnover:
@@ -78,14 +83,12 @@ class Turnover:
         now, before = self._router.now(), self._tenures.holders
         notes = self._restore(restoring, site, now) if restoring else []
         for kind, present in ((GROUP, site.plan.groups), (AGENT, site.plan.agents)):
-            linked = self._accounts.linked(kind)
-            for tenure in self._tenures.every_latest(kind):
-                if tenure.id in present:
-                    notes += self._begin_anew(tenure, site, now) if tenure.until is not None else []
-                elif tenure.until is None:
-                    notes += end_tenure(tenure, now, self._tenures, self._accounts)
-                elif tenure.id in linked:  # The id came and went again while no router ran.
-                    self._accounts.relink(kind, tenure.id, key_of(tenure))
+            latest = self._tenures.every_latest(kind)
+            absent = [tenure for tenure in latest if tenure.id not in present]
+            notes += end_tenures(kind, absent, now, self._tenures, self._accounts)
+            for tenure in latest:
+                if tenure.id in present and tenure.until is not None:
+                    notes += self._begin_anew(tenure, site, now)
         notes += self._note_entries(site)
         if self._is_starting or (notes and self._tenures.holders is not before):
             self._reassign_sticky_callers()
@@ -136,13 +139,13 @@ class Turnover:
             kept = json.dumps(belongings | {"pin": belongings["pin"] or json.loads(latest.kept)["pin"]})
             notes.append(f"The name is the same, so the calls of {name} since the id was added again are theirs too.")
         elif is_displaced:
-            users = self._accounts.relink(kind, name, key_of(latest))
+            users = self._accounts.relink(kind, {name: key_of(latest)})[name]
             notes.append(f"The later {_titled(latest)} is suspended in turn, and kept as {key_of(latest)}.")
             notes += [_told_of_user(user, latest) for user in users]
         self._give(self._tenures.hand_over(latest, now, to=earlier), kept, site)
         if kind == AGENT and not is_same_person:
             self._part_from(latest)
-        users = self._accounts.relink(kind, key_of(earlier), name)
+        users = self._accounts.relink(kind, {key_of(earlier): name})[key_of(earlier)]
         return notes + [f"The {user.role} account {user.name} is linked to {name} again." for user in users]
 
     def _part_from(self, leaver: TenureRecord) -> None:

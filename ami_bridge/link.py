@@ -64,7 +64,8 @@ class Link(AMIProtocol):  # type: ignore[misc]
     def __init__(self, watchful: bool) -> None:
         """A watchful link ends as soon as what it has heard may be out of date."""
         self._watchful = watchful
-        self.action_time = ACTION_TIME
+        self.is_patient = False
+        """If so, it waits for a reply however long that takes."""
         self.on_event: Callable[[Message], None] = lambda _: None
         self.on_pong: Callable[[], None] = lambda: None
         self.on_end: Callable[[], None] = lambda: None
@@ -135,7 +136,7 @@ class Link(AMIProtocol):  # type: ignore[misc]
         if self.ended.done():
             future.set_exception(LinkError(self.ended.result()))
         else:
-            self._pending[serial] = Pending(name, self._loop.time() + self.action_time, self._beats, future, on_reply)
+            self._pending[serial] = Pending(name, self._loop.time() + ACTION_TIME, self._beats, future, on_reply)
             self._write(text)
         return future
 
@@ -167,8 +168,8 @@ class Link(AMIProtocol):  # type: ignore[misc]
         now = self._beat_at = self._loop.time()
         self._beat = self._loop.call_later(PING_EVERY, self._heartbeat)
         oldest = next(iter(self._pending.values()), None)
-        if oldest and now > oldest.deadline:
-            self.end(f"AMI did not answer {oldest.name} within {self.action_time:g}s")
+        if oldest and now > oldest.deadline and not self.is_patient:
+            self.end(f"AMI did not answer {oldest.name} within {ACTION_TIME:g}s")
         elif self._pinging and self._unanswered >= SILENT_PINGS:
             self.end(f"AMI has been silent for {SILENT_PINGS * PING_EVERY:g}s")
         elif self._pinging and oldest and self._beats - max(oldest.beat, self._listing_beat) >= LAGGING_PINGS:

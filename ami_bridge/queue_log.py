@@ -13,7 +13,6 @@ bookmark and its entry, and that entry is then lost.
 """
 
 import asyncio
-import math
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -58,7 +57,7 @@ class QueueLogLink:
         except BaseException:
             link.end("the login failed")
             raise
-        link.action_time = math.inf
+        link.is_patient = True
         return cls(link, login, reply.get("Value", ""))
 
     @property

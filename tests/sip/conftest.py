@@ -3,11 +3,11 @@
 import json
 import re
 from contextlib import AsyncExitStack
-from urllib.parse import quote
 
 import pytest
 
 from callwheel.config.document import Document
+from callwheel.lab import transfers
 from callwheel.lab.install import find
 from callwheel.lab.lab import Lab
 from callwheel.lab.play import Play
@@ -39,15 +39,9 @@ class Site(Play):
         return [tuple(row) for row in self.stage.history(query, (await self.ended(caller))["id"])]
 
     async def transfer_attended(self, first, number):
-        consultation = self.phones.dial(number, agent=first.agent)
+        consultation = transfers.consult(first, number)
         await until(lambda: consultation.answered, "the consultation to be answered")
-        dialog = [
-            await self.phones.console.read(f"CHANNEL(pjsip,{item})", consultation.id)
-            for item in ("call-id", "remote_tag", "local_tag")
-        ]
-        first.transfer(number, "?Replaces=" + quote("{};to-tag={};from-tag={}".format(*dialog), safe=""))
-        await until(lambda: first.ended, "the transfer to complete")
-        await consultation.hang_up()
+        await transfers.complete(first, consultation)
 
     def queue_log(self):
         lines = (self.stage.folder / "pbx/log/queue_log").read_text().splitlines()

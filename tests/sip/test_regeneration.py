@@ -44,7 +44,7 @@ def test_the_steps_in_which_a_call_can_stay_keep_their_numbers():
     """A later version may add to this list, and must go on correctly from the step after each of these."""
     blocking = {place for place, step in generated(["a:1"], False).items() if BLOCKING.search(step)}
     assert {priority for context, _, priority in blocking if context == "callwheel"} == {
-        *(201, 305, 401, 404, 700, 702, 902)
+        *(201, 306, 401, 404, 700, 702, 902)
     }
     assert blocking >= {
         *(("callwheel-connect", "s", priority) for priority in (3, 6, 16)),

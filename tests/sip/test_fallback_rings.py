@@ -124,6 +124,18 @@ async def test_no_caller_holds_an_agent_who_is_done_with_them(start, agent):
     assert not first.ended
 
 
+OWN_H_EXTENSION = """
+[from-trunk](+)
+exten => h,1,Set(GLOBAL(GROUPS_AT_THE_END)=[${GROUP_LIST()}])
+"""
+
+
+async def test_a_caller_who_hangs_up_gives_up_their_reservation_before_your_own_h_extension_runs(start):
+    site = await start("a", dialplan=OWN_H_EXTENSION)
+    await site.do("the router dies; alice dials; expect alice to talk to a; alice hangs up")
+    assert await until(lambda: site.stage.console.read("GROUPS_AT_THE_END"), "the h extension") == "[]"
+
+
 @on_both
 async def test_an_unwatched_agent_stays_busy_when_their_local_channel_is_optimised_away(start):
     site = await start("a", agents={"a": {"dial": "Local/101@agents"}})
@@ -178,11 +190,12 @@ async def test_nobody_is_rung_twice_at_once_while_routers_die_and_return(start, 
 
     site.phones.on_change = look
     site.set_habit("abcd", answer_after=0.1, talk=0.4)
-    calls = dial_at_once(site, 25)
+    calls = dial_at_once(site, 20)
     for stop in (signal.SIGKILL, signal.SIGTERM):
-        calls += dial_at_once(site, 10)
+        calls += dial_at_once(site, LINES)
         await site.stage.router.stop(stop)
-        await until_served(site, calls, len(site.phones.rings) + LINES)
+        calls += dial_at_once(site, LINES)
+        await until_served(site, calls, min(len(calls), len(site.phones.rings) + LINES))
         await site.stage.start_router()
     await until_served(site, calls, len(calls))
     assert [ring.agent for ring in surplus] == []

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import structlog
 
-from callwheel.access import hashing
+from callwheel.access import hashing, trail
 from callwheel.problem import Problem
 from callwheel.store.records import PinRecord
 from callwheel.store.store import Store
@@ -68,6 +68,8 @@ class Pins:
                 return False
             if wrong:
                 log.warning("wrong PIN", agent=agent, in_a_row=wrong, locked=wrong >= GUESSES)
+                words = f"A login as {agent} is refused: wrong PIN" + ", which is now locked" * (wrong >= GUESSES)
+                self._store.keep(trail.entry(self._now(), record.agent, "phone", "login_failed", [words]))
             lock = self._now() + _lock_time(wrong) if wrong >= GUESSES else 0
             self.put(record._replace(wrong=wrong, locked_until=lock))
             return not wrong

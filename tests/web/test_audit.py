@@ -88,6 +88,9 @@ async def test_a_refused_change_is_not_in_the_trail(centre):
 
 
 async def test_logins_failed_logins_and_logouts(centre):
+    await centre.do("set_pin", agent="b", pin="4321")
+    assert not await centre.parts.pins.check("b", "1234")
+    assert await latest(centre, "source", "what") == ("phone", "A login as b is refused: wrong PIN.")
     await centre.log_in("Lead", "a wrong guess")
     assert await latest(centre, "who", "source", "action") == ("lead", "127.0.0.1", "login_failed")
     await centre.log_in(PASSWORD, "lead")

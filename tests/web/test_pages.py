@@ -7,6 +7,7 @@ from playwright.async_api import expect
 from callwheel.lab.processes import until
 from tests.sip.conftest import NUMBER
 from tests.web.conftest import PASSWORD
+from tests.web.test_access import SITE
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 
@@ -104,3 +105,18 @@ async def test_an_agent_sees_who_calls_and_the_wall_says_when_it_has_lost_the_ro
     await expect(wall.get_by_role("alert")).to_have_count(0)
     await page.get_by_role("button", name="Log out", exact=True).click()
     await expect(page.get_by_label("Password")).to_be_visible()
+
+
+async def test_an_admin_who_removes_an_agent_is_told_of_their_accounts_and_finds_it_in_the_audit(
+    alone, port_of, open_page
+):
+    port = await port_of(await alone(SITE))
+    await port.add("a", "agent", password=PASSWORD)
+    await port.add("lead", "supervisor", ["ours"], agent="a")
+    leaver, page = await open_page(port, "a"), await open_page(port, "boss", "settings/agents/a")
+    page.on("dialog", lambda dialog: dialog.accept())
+    await page.get_by_role("button", name="Remove", exact=True).click()
+    await expect(page.locator(".toast")).to_contain_text("The supervisor account lead remains")
+    await expect(leaver.get_by_label("Password")).to_be_visible()
+    await go(page, "Audit")
+    await expect(region(page, "Who changed what")).to_contain_text("agents.a is removed, and was {number: 101}.")

@@ -80,7 +80,7 @@ class Assembly:
         )
         self._journal, self.queue_log = CallJournal(), QueueLog(router, exchange, store, contents.queue_log)
         self._recovery = Recovery(router, store, exchange.pbxs.values())
-        self._webhooks, self._lookup = Webhooks(router), Lookup(router)
+        self.webhooks, self._lookup = Webhooks(router, store.keep, contents.deliveries), Lookup(router)
         self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
         self.editions = contents.editions
 
@@ -89,7 +89,7 @@ class Assembly:
         for pbx in exchange.pbxs.values():
             pbx.pressed, pbx.consult = lounge.pressed, self._lookup.consult
         guarded = self.supervisor.guarded
-        self.feed.on_event = guarded("webhooks", self._webhooks.send)
+        self.feed.on_event = guarded("webhooks", self.webhooks.send)
         router.listeners += [
             guarded("copy of the switches", exchange.note),
             guarded("log of calls", self._journal.note),
@@ -146,7 +146,7 @@ class Assembly:
 
     @property
     def warnings(self) -> list[str]:
-        troubles = self.store.trouble, *self.queue_log.troubles, self._lookup.trouble, *self._webhooks.troubles
+        troubles = self.store.trouble, *self.queue_log.troubles, self._lookup.trouble, *self.webhooks.troubles
         unsure = None if self.term.is_sure else "the store cannot be reached, so no standby could take over"
         return list(
             filter(
@@ -185,5 +185,5 @@ class Assembly:
         for worker in (self.file_worker, self._history_worker, self.trial_worker):
             worker.stop()
         await self._lookup.close()
-        await self._webhooks.close()
+        await self.webhooks.close()
         await self.store.close()

@@ -22,6 +22,7 @@ async def erase(parts: Assembly, scope: Scope, erased: Text) -> Done:
         raise Conflict("this caller is waiting for a callback: cancel that first")
     pairs = parts.floor.memory.pairs(None, number)
     await decide(parts, "nothing was erased", *(StickyExpired(pair.flow, pair.caller) for pair in pairs))
+    parts.webhooks.erase(spelt)
     await parts.store.flush()
     calls = await parts.store.change(forgetting.erase, spelt)
     parts.feed.erase(spelt)

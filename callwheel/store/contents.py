@@ -10,6 +10,7 @@ from callwheel.store.holders import read_tenures
 from callwheel.store.records import (
     CallbackRecord,
     ConfirmationRecord,
+    DeliveryRecord,
     PinRecord,
     QueueLogEntry,
     TenureRecord,
@@ -56,6 +57,7 @@ class Contents(NamedTuple):
     spells: list[Spell]
     queue_log: list[tuple[QueueLogEntry, str]]
     """The entries that wait, each with its caller's number."""
+    deliveries: list[DeliveryRecord]
 
 
 def read_saved(connection: Connection) -> Contents:
@@ -106,6 +108,7 @@ def read_saved(connection: Connection) -> Contents:
         read_tenures(connection),
         spells,
         queue_log=_waiting_entries(connection),
+        deliveries=[DeliveryRecord(**row) for row in rows(tables.deliveries, "due_at")],
     )
 
 

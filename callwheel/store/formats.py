@@ -5,7 +5,7 @@ from sqlalchemy import Connection, inspect, text
 from callwheel.store.engines import StoreError
 from callwheel.store.place import Place
 
-FORMATS = ("first", "tenures", "clock", "unknown_ends", "queue_log_backlog")
+FORMATS = ("first", "tenures", "clock", "unknown_ends", "queue_log_backlog", "deliveries")
 """The migrations' revisions, the oldest first."""
 
 

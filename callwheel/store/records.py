@@ -127,6 +127,22 @@ class QueueLogDone(NamedTuple):
     serial: int
 
 
+class DeliveryRecord(NamedTuple):
+    webhook: str
+    """A hash of its address."""
+    event: str
+    body: str
+    caller: str
+    """Whose number is in the body, so that it can be erased."""
+    due_at: float
+    attempts: int = 0
+
+
+class DeliveryDone(NamedTuple):
+    webhook: str
+    event: str
+
+
 Storable = (
     Record
     | ConfirmationRecord
@@ -141,4 +157,6 @@ Storable = (
     | EditionRecord
     | QueueLogEntry
     | QueueLogDone
+    | DeliveryRecord
+    | DeliveryDone
 )

@@ -13,6 +13,8 @@ from callwheel.store.records import (
     AuditRecord,
     CallbackRecord,
     ConfirmationRecord,
+    DeliveryDone,
+    DeliveryRecord,
     EditionRecord,
     PinRecord,
     QueueLogDone,
@@ -44,8 +46,18 @@ from engine.commands import (
 )
 from engine.reasons import in_words
 
-PER_CALL = {CallRecord, OfferRecord, StickyRecord, StickyExpired, StateRecord, ContactRecord, NoteRecord}
-DELETIONS = StickyExpired, UserRemoved, TokenRevoked
+PER_CALL = {
+    DeliveryRecord,
+    DeliveryDone,
+    CallRecord,
+    OfferRecord,
+    StickyRecord,
+    StickyExpired,
+    StateRecord,
+    ContactRecord,
+    NoteRecord,
+}
+DELETIONS = DeliveryDone, StickyExpired, UserRemoved, TokenRevoked
 
 TABLES: dict[type, Table] = {
     SwitchRecord: tables.switches,
@@ -73,6 +85,8 @@ TABLES: dict[type, Table] = {
     TenureRecord: tables.tenures,
     NoteRecord: tables.notes,
     EditionRecord: tables.editions,
+    DeliveryRecord: tables.deliveries,
+    DeliveryDone: tables.deliveries,
     QueueLogEntry: tables.queue_log_backlog,
     QueueLogDone: tables.queue_log_backlog,
 }

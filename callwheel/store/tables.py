@@ -242,6 +242,17 @@ queue_log_backlog = Table(
 )
 """The entries that Asterisk has not written to queue_log yet. None has a caller's number, which is in `calls`."""
 
+deliveries = Table(
+    "deliveries",
+    metadata,
+    key("webhook"),
+    key("event"),
+    *required(Text, "body", "caller"),
+    *required(Double, "due_at"),
+    *required(Integer, "attempts"),
+)
+"""Events that a webhook has yet to receive."""
+
 leader = Table("leader", metadata, *required(Integer, "epoch"))
 """One row, which each new leader on PostgreSQL raises."""
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, inspect, select
 
-from callwheel.store.tables import callbacks, queue_log_backlog
+from callwheel.store.tables import callbacks, deliveries, queue_log_backlog
 
-OUTBOXES: tuple[Table, ...] = (queue_log_backlog,)
+OUTBOXES: tuple[Table, ...] = (deliveries, queue_log_backlog)
 """Tables whose rows wait to be sent somewhere."""
 UNKNOWN = "unknown"
 """The outcome of a callback that was pending when a backup was made."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ami_bridge.bridges import Bridges
+from ami_bridge.framing import unescape_name
 from ami_bridge.link import Message
 from asterisk_conf.channel import CONTEXT, MISSES, agent_of_leg
 from asterisk_conf.claim import ClaimReader, Party, finite
@@ -74,7 +75,8 @@ def leg_of(dial: Message) -> Channel:
 
 
 def party_of(message: Message, role: str = "") -> Party:
-    return Party.of(*(message[role + header] for header in ("Uniqueid", "Linkedid", "CallerIDNum", "CallerIDName")))
+    uniqueid, linkedid, number = (message[role + header] for header in ("Uniqueid", "Linkedid", "CallerIDNum"))
+    return Party.of(uniqueid, linkedid, number, unescape_name(message[role + "CallerIDName"]))
 
 
 class Legs:

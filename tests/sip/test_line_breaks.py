@@ -63,3 +63,14 @@ async def test_with_no_router_such_a_caller_is_connected_and_noted_by_their_name
     await until(lambda: site.phones.rings and site.phones.rings[0].answered, "the fallback to connect the caller")
     assert unescape_name(site.line("a").shown[0]) == "Karen    O'Brien"
     assert "07700900002,Karen    O'Brien" in await site.stage.console.command("database show")
+
+
+async def test_a_returning_router_reads_the_name_from_ami_without_its_escapes(start):
+    site = await start("a", dialplan=ODD_CALLER)
+    site.set_habit("a", answer_after=None)
+    await site.stage.router.stop()
+    await dial_as(site, "Karen\nO'Brien?", "07700900002")
+    await until(lambda: site.phones.rings, "the fallback to ring")
+    await site.stage.start_router()
+    query = "SELECT caller_name FROM calls"
+    assert await until(lambda: site.stage.history(query), "the record") == [("Karen O'Brien?",)]

@@ -242,6 +242,7 @@ async def short_calls(play: Play, count: str, number: str) -> None:
             raise Unexpected(f"a call got {call.result}")
         await play.settle()
         await call.hang_up()
+        await play.expect(lambda call=call: all(ring.ended for ring in call.rings), "a short call to end")
         await play.settle()
 
 

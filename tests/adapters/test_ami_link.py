@@ -67,9 +67,9 @@ async def test_a_refused_list_is_explained(peer):
         await listing
 
 
-@pytest.mark.parametrize(("limit", "said"), [("SILENT_PINGS", "silent for"), ("action_time", "did not answer Status")])
+@pytest.mark.parametrize(("limit", "said"), [("SILENT_PINGS", "silent for"), ("ACTION_TIME", "did not answer Status")])
 async def test_nothing_is_waited_for_without_a_deadline(peer, monkeypatch, limit, said):
-    monkeypatch.setattr(link_module if limit.isupper() else peer.link, limit, 0.1)
+    monkeypatch.setattr(link_module, limit, 0.1)
     with pytest.raises(LinkError, match=said):
         await peer.link.ask("Status")
 

@@ -4,12 +4,16 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from urllib.parse import quote
 
 import pytest
 
 from asterisk_conf import journal
 from callwheel.lab.processes import until
 from tests.sip.conftest import NUMBER, always_on_both, on_both
+from tests.sip.test_dialplan import OWN_CONTEXT, disguised
+from tests.sip.test_legs import MOBILE, optimised_away
+from tests.sip.test_while_waiting import CALLBACK, CUSTOMER, ask_for_a_callback, outcome, stands_in
 
 CLOSE = 0.7
 """Seconds by which the PBX's time for something may differ from a phone's, on a loaded machine."""
@@ -143,6 +147,78 @@ async def test_the_end_of_a_call_that_died_with_asterisk_is_unknown_and_in_no_av
         assert "not known" in str(await site.stage.ask("why_call", call=record["id"]))
     await site.stage.restart_router()
     assert (await site.stage.ask("report_calls"))["total"] == total
+
+
+@on_both
+async def test_each_way_of_dialling_an_agent_gives_the_true_talk_in_an_outage(start):
+    ways = {"a": {"dial": "Local/101@agents"}, "b": {"dial": "Local/102@agents/n"}, "c": MOBILE}
+    site = await start(agents=ways)
+    await site.do("the router dies")
+    talks = {}
+    for caller, agent in (("alice", "a"), ("bob", "b"), ("carol", "c")):
+        await site.do(f"{caller} dials; expect {caller} to talk to {agent}")
+        await until(lambda caller=caller: site.call_of(caller).answered, "the talk")
+        await optimised_away(site, ways[agent]["dial"])
+        talks[caller] = site.line(agent)
+    await site.do("wait 1500ms; a hangs up; bob hangs up; c hangs up; wait 1500ms; the router returns")
+    for caller, talk in talks.items():
+        record = await site.ended(caller)
+        assert (record["agent"], record["ended_at"]) == (talk.agent, by_the_wall(talk.ended_at))
+
+
+@on_both
+async def test_each_way_in_which_a_call_ends_unanswered_is_recorded_in_an_outage(start):
+    site = await start("a", dialplan=OWN_CONTEXT % 1, max_wait="1s")
+    flows = site.stage.rehearsal.data["flows"]
+    flows["first"] = {"groups": ["team"], "waiting": 0, "then": {"unavailable": {"flow": "main"}}}
+    await site.stage.reload()
+    await site.do("the router dies; a does not answer; alice dials; alice hangs up; bob dials 555")
+    await until(lambda: site.call_of("bob").result, "the admin's own timeout")
+    await site.call_of("bob").hang_up()
+    await site.do("a is busy; carol dials first; expect carol to get unavailable; the router returns")
+    assert [(await site.ended(name))["result"] for name in ("alice", "bob")] == ["abandoned", "timeout"]
+    assert await site.outcomes("alice") == await site.outcomes("bob") == [("a", "cancelled")]
+    query = "SELECT flow, result FROM calls WHERE caller_name = ? ORDER BY arrived_at"
+    hops = [tuple(row) for row in site.stage.history(query, site.call_of("carol").id)]
+    assert hops == [("first", "unavailable"), ("main", "unavailable")]
+
+
+@on_both
+async def test_a_callers_text_stays_text_and_a_withheld_number_stays_withheld_in_an_outage(start):
+    name = 'Zoë, "x"\t|~(${SHELL(id)}\n\n) rnt'
+    site = await start("a", sticky="1d", dialplan=disguised("name", f"${{URIDECODE({quote(name, safe='')})}}"))
+    await site.do("the router dies")
+    for number, withheld in (("555", False), (NUMBER, True)):
+        call = site.phones.dial(number, "07700900001" if withheld else "07700900002", withheld=withheld)
+        await until(lambda call=call: call.answered and site.phones.lines_of("a"), "the talk")
+        await call.hang_up()
+        await until(lambda: not site.phones.lines_of("a"), "a's phone to hang up")
+    await site.do("the router returns")
+    assert (await site.ended(call))["identity"] is None
+    [(stored, identity)] = site.stage.history("SELECT caller_name, identity FROM calls WHERE number = '555'")
+    assert ("".join(stored.split()), identity) == ("".join(name.split()), "+447700900002")
+    assert len(site.sticky()) == 1
+
+
+@on_both
+async def test_a_callback_that_talks_through_an_outage_is_one_talk(start):
+    site = await start("a", callback=CALLBACK)
+    played = await site.listen()
+    await site.do("alice dials")
+    await ask_for_a_callback(site, played)
+    await stands_in(site)
+    site.set_habit("a", answer_after=None)
+    await site.line("a").hang_up()
+    await until(lambda: site.phones.lines_of("a"), "the callback to ring")
+    await site.stage.router.stop()
+    talk = site.line("a")
+    talk.act("answer")
+    await until(lambda: any(line.answered for line in site.phones.lines_of(CUSTOMER)), "the customer to answer")
+    await site.do("wait 1s; a hangs up; wait 1s; the router returns")
+    assert await outcome(site) == ("reached", 1)
+    query = "SELECT agent, ended_at FROM calls WHERE callback AND result IS NOT NULL"
+    [record] = await until(lambda: site.stage.history(query), "the callback's record")
+    assert tuple(record) == ("a", by_the_wall(talk.ended_at))
 
 
 async def test_notes_stay_until_the_store_has_committed_their_call(start):

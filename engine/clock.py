@@ -27,6 +27,7 @@ def step(floor: Floor, by: float) -> None:
     _move_agents(floor, by)
     _move_decisions(floor, by)
     floor.memory.move_sticky(by)
+    floor.ahead_of_pbx.clear()
     for flow in floor.flows.values():
         flow.unanswered.clear()
         flow.made_at += by
@@ -95,17 +96,27 @@ def _move_call(call: Call, by: float) -> None:
     call.take_turn()
 
 
-def likely_arrival(recorded: float, claim: Claim, now: float) -> float:
+def ahead_of_pbx(floor: Floor, claim: Claim, now: float) -> float:
+    """By how much our clock is ahead of that of the call's PBX.
+
+    A request that was held up makes this look larger. So the smallest is kept, and all calls are dated by that one.
+    """
+    seen, pbx = now - claim.age - claim.entered, claim.origin.pbx
+    kept = floor.ahead_of_pbx.get(pbx, seen)
+    floor.ahead_of_pbx[pbx] = kept if kept <= seen <= kept + CLOCKS_AGREE_WITHIN else seen
+    return floor.ahead_of_pbx[pbx]
+
+
+def likely_arrival(floor: Floor, recorded: float, claim: Claim, now: float) -> float:
     """When a call arrived, given the time that an earlier router wrote in its ticket or in the store.
 
     That router's clock may have been another than ours, so the PBX is a second witness: it says how old the call is.
     Either can be wrong. Where they differ we believe the shorter wait, which cannot send the caller away too early.
     """
-    by_the_pbx, ticket = now - claim.age, claim.ticket
-    if recorded > now:
-        return by_the_pbx
+    ticket = claim.ticket
     # A callback's stand-in is younger than the call whose turn it keeps, and only a request tells a call's age.
     if not claim.age or (ticket and ticket.callback):
-        return recorded
-    clock_was_ahead = ticket is not None and ticket.arrived > now
+        return min(recorded, now)
+    by_the_pbx = claim.entered + ahead_of_pbx(floor, claim, now)
+    clock_was_ahead = recorded > now or (ticket is not None and ticket.arrived > now)
     return by_the_pbx if clock_was_ahead or recorded < by_the_pbx - CLOCKS_AGREE_WITHIN else recorded

@@ -1,5 +1,6 @@
 """The engine: told an event and the time, it returns commands and names its next deadline."""
 
+from collections.abc import Iterable
 from typing import assert_never
 
 from engine import calling_back, clock, events, moving, recovery, sticking, waiting, workload
@@ -32,6 +33,12 @@ class Engine:
     def deadline(self) -> float:
         """When to send TimePassed, if nothing else has happened by then."""
         return self.floor.agenda.next
+
+    def compare_clocks(self, claims: Iterable[Claim], now: float) -> None:
+        """Before several calls ask together. The freshest request tells best how our clock differs from its PBX's."""
+        for claim in claims:
+            if claim.age:
+                clock.ahead_of_pbx(self.floor, claim, now)
 
     def turn_of(self, claim: Claim, now: float) -> tuple[int, float]:
         """Where a call that is about to ask would stand in a line."""

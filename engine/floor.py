@@ -49,6 +49,8 @@ class Floor:
         """By desk."""
         self.overrides: dict[str, OverrideRecord] = {}
         self.closed_since: dict[str, float] = {}
+        self.ahead_of_pbx: dict[str, float] = {}
+        """Seconds by which our clock is ahead of each PBX's."""
         self.callback_offers: dict[Offer, str] = {}
         """The live offers of callbacks, each with its customer's number."""
         self.engaged_customers: set[str] = set()

@@ -46,7 +46,7 @@ class Ledger:
         known = self._floor.calls.get(claim.call)
         if known and known.dated:
             return flow, known.arrived
-        return flow, clock.likely_arrival(known.arrived if known else ticket.arrived, claim, now)
+        return flow, clock.likely_arrival(self._floor, known.arrived if known else ticket.arrived, claim, now)
 
     def take_up(self, claim: Claim) -> Call | None:
         """The call, opened if it is new to this engine. None if no flow is there for it."""
@@ -66,7 +66,7 @@ class Ledger:
                 call.origin = _handed_to(customer, call.origin)
         elif call.state is not CallState.WAITING and not call.is_answered:
             if not call.dated:
-                call.arrived = clock.likely_arrival(call.arrived, claim, floor.now)
+                call.arrived = clock.likely_arrival(floor, call.arrived, claim, floor.now)
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
                 call.arrived = min(call.arrived, floor.now - claim.age)
             if not call.ticketed and not call.origin.amended:

@@ -110,6 +110,8 @@ class Router:
         self.tell(request.asked)
 
     def ask_in_turn(self, requests: list[Request]) -> None:
+        self.check_clock()
+        self.engine.compare_clocks((request.asked.claim for request in requests), self.now())
         for request in sorted(requests, key=lambda request: self.engine.turn_of(request.asked.claim, self.now())):
             self.ask(request)
 

@@ -165,9 +165,27 @@ def test_a_ticket_from_another_clock_keeps_the_wait_and_the_order(router_off_by,
     restarted.busy("a")
     restarted.calls = office.calls
     for call, age in ((late, 80), (early, 100)):
-        call.office, call.claim = restarted, replace(call.claim, age=age + pbx_off_by)
+        call.office, call.claim = restarted, replace(call.claim, age=age + pbx_off_by, entered=NOON + 100 - age)
         call.ask()
     assert changes_after(restarted, 200, lambda: (early.now, late.now)) == (("waits", "waits"), ("timeout", "waits"))
+
+
+@pytest.mark.parametrize("by", [600, -600])
+def test_callers_from_another_clock_keep_their_order_however_long_their_requests_were_held(by):
+    office = Office(plan({"A": "a"}))
+    office.busy("a")
+    early, late = office.call(), office.call()
+    restarted = Office(plan({"A": "a"}), NOON + 10 + by)
+    restarted.busy("a")
+    restarted.calls = office.calls
+    # The earlier caller asked a second ago, and so says that they are the younger.
+    for call, entered, age in ((early, NOON, 9), (late, NOON + 0.1, 9.9)):
+        call.office, call.claim = restarted, replace(call.claim, entered=entered, age=age)
+    restarted.engine.compare_clocks([early.claim, late.claim], restarted.now)
+    early.ask()
+    late.ask()
+    restarted.idle("a")
+    assert (early.now, late.now) == ("a", "waits")
 
 
 def test_what_a_fast_clock_saved_is_limited_to_what_is_possible():

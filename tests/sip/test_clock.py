@@ -102,11 +102,16 @@ async def test_opening_hours_follow_the_clock_both_ways(start, clock):
 @pytest.mark.parametrize("same_machine", [True, False])
 async def test_a_clock_that_is_a_year_fast_deletes_only_history_that_was_due(start, clock, same_machine):
     site = await start(top={"retention": "90d"}, prepare=clock.prepare)
-    await site.do("2 short calls to main")
+    await site.do("alice dials; alice hangs up")
+    await site.ended("alice")
     await set_clock(site, clock, YEAR)
     await site.stage.router.stop(signal.SIGTERM)
     with closing(sqlite3.connect(site.stage.folder / "callwheel.db")) as store, store:
-        store.execute("UPDATE calls SET arrived_at = arrived_at - 1e7, ended_at = ended_at - 1e7 WHERE agent = 'a'")
+        store.executescript("""
+            CREATE TEMP TABLE old AS SELECT * FROM calls LIMIT 1;
+            UPDATE old SET id = 'old', agent = 'old', arrived_at = arrived_at - 1e7, ended_at = ended_at - 1e7;
+            INSERT INTO calls SELECT * FROM old;
+        """)
     if not same_machine:
         as_if_on_another_machine(site)
         clock.set(2 * YEAR)
@@ -115,8 +120,8 @@ async def test_a_clock_that_is_a_year_fast_deletes_only_history_that_was_due(sta
     def kept():
         return [row["agent"] for row in site.stage.history("SELECT agent FROM calls")]
 
-    await until(lambda: "a" not in kept(), "the old call to go")
-    assert kept() == ["b"]
+    await until(lambda: "old" not in kept(), "the old call to go")
+    assert kept() == ["a"]
 
 
 async def test_a_callback_and_a_sticky_pair_outlast_a_year_forward_and_a_restart(start, clock):
@@ -132,12 +137,13 @@ async def test_a_callback_and_a_sticky_pair_outlast_a_year_forward_and_a_restart
     await until(lambda: site.phones.lines_of(CUSTOMER), "the customer's phone to ring")
 
 
-async def test_a_jump_past_the_time_for_logging_out_empties_no_desk(start, clock):
-    in_five_hours = f"{(datetime.now(UTC).hour + 5) % 24:02}:00"
-    top = {"timezone": "UTC", "desks": ["201", "202"], "logout": {"at": [in_five_hours], "unreachable": "1s"}}
+async def test_a_jump_to_the_time_for_logging_out_empties_no_desk(start, clock):
+    closing_time = (time.time() // HOUR + 5) * HOUR
+    at = f"{datetime.fromtimestamp(closing_time, UTC):%H:%M}"
+    top = {"timezone": "UTC", "desks": ["201", "202"], "logout": {"at": [at], "unreachable": "1s"}}
     hot = {name: {"hotdesk": True} for name in "ab"}
     site = await start("ab", agents=hot, top=top, prepare=clock.prepare)
     await site.do("a logs in at 201; b logs in at 202")
-    await set_clock(site, clock, 5 * HOUR)
+    await set_clock(site, clock, closing_time - time.time())
     await site.phones.console.ask("PJSIPUnregister", Registration="202")
     await site.do("expect b to be logged_out; expect a to be free")

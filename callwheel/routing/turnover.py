@@ -7,6 +7,7 @@ their `Belongings` are put aside in their tenure when the id is used again.
 
 import asyncio
 import json
+from datetime import datetime
 
 from callwheel.access.accounts import Accounts
 from callwheel.access.scope import Role
@@ -181,19 +182,24 @@ class Turnover:
         handed_over.clear()
 
     def note(self, news: Record | Entered) -> None:
-        if isinstance(news, CallRecord) and news.agent and news.answered_at and news.ended_at:
+        if isinstance(news, CallRecord) and news.result and news.agent and news.answered_at:
             holder = self._tenures.holders.link(AGENT, news.agent, news.answered_at)
             if holder != news.agent:
-                asyncio.get_running_loop().call_soon(self._return_talk, news, holder, news.answered_at, news.ended_at)
+                asyncio.get_running_loop().call_soon(self._return_talk, news, holder, news.answered_at)
 
-    def _return_talk(self, call: CallRecord, leaver: str, began: float, ended: float) -> None:
-        """A talk has outlasted its agent's removal. The engine knows only the id, and has credited the talk to it."""
-        name, tell = id_of(leaver), self._router.tell
-        for pair in self._floor.memory.pairs(None, call.origin.identity or ""):
+    def _return_talk(self, call: CallRecord, leaver: str, began: float) -> None:
+        """A talk has outlasted its agent's removal, or has been recovered after it.
+
+        The engine knows only the id, and has credited the talk to that.
+        """
+        floor, tell, name, ended = self._floor, self._router.tell, id_of(leaver), call.ended_at or began
+        for pair in floor.memory.pairs(None, call.origin.identity or ""):
             if pair.agent == name and began <= pair.talked_at <= ended + SAME_MOMENT:
                 tell(Decided(pair._replace(agent=leaver)))
-        tally = self._floor.agent(name).tally
-        has_successor = self._tenures.holders.label(AGENT, name, began) != name
-        if has_successor and tally.calls and abs(tally.last_at - ended) <= SAME_MOMENT:
+        if self._tenures.holders.label(AGENT, name, began) == name:  # Nobody else has had the id since.
+            return
+        tally = floor.agent(name).tally
+        if tally.calls and datetime.fromtimestamp(ended, floor.plan.timezone).toordinal() == tally.day:
             tell(Decided(tally._replace(calls=tally.calls - 1, talk=max(0, tally.talk - (ended - began)))))
+        if abs(tally.last_at - ended) <= SAME_MOMENT:
             tell(WrapupChanged(name, None))

@@ -116,8 +116,12 @@ async def test_a_standby_refuses_calls_relays_commands_and_takes_over_with_every
     )
     lab.standby.file.write_text(lab.standby.file.read_text().replace("sticky: 1d", "sticky: 2d"))
     assert "differs from the leader's" in await on(lab.standby, "reload")
-    await until(lambda: '"same_file": false' in lab.standby.log.read_text(), "the standby to say so")
-    assert "differs" in (await readiness(lab.standby))[1]
+
+    async def says_it_differs():
+        return "differs" in (await readiness(lab.standby))[1]
+
+    await until(says_it_differs, "the standby to say so")
+    assert '"same_file": false' in lab.standby.log.read_text()
 
     await site.do("alice dials; bob dials; carol dials; expect carol to talk to c; dave dials; erin dials; fred dials")
     await until(lambda: len(lab.history("SELECT * FROM sticky")) == 3, "the talks to be stored")

@@ -8,8 +8,9 @@ import pytest
 from callwheel.lab.processes import until
 from callwheel.problem import Forbidden, Missing, Problem
 from callwheel.store import summing, tables
-from engine.claims import Origin
-from engine.commands import CallRecord
+from engine.claims import OfferId, Origin
+from engine.commands import CallRecord, OfferRecord
+from engine.events import CallRecovered
 from engine.words import Result
 from tests.program.command import callwheel
 from tests.web.centre import Centre
@@ -286,3 +287,17 @@ async def test_an_import_says_what_else_its_reload_puts_in_use(alone):
         assert "flows.main.sticky goes from 30d to 20d" in said
     assert "If this is another person" in said
     assert "flows.main.sticky goes from 30d to 20d." in await command(router, "audit")
+
+
+@pytest.mark.parametrize("length", [0.001, None])
+async def test_a_leavers_talk_that_is_recovered_after_an_outage_stays_theirs(centre, length):
+    await centre.start(site("Leaver"))
+    began = centre.parts.now()
+    await by_reloads(centre)
+    centre.call(SECOND).talk()
+    call = CallRecord("recovered", Origin("main", "+447700900001"), "main", "sales", began, first_position=1)
+    talk = OfferRecord(OfferId("recovered", 1, "101"), "sales", began, (), began, length and began + length)
+    centre.parts.router.tell(CallRecovered(record=call, offers=[talk], past=None, is_over=True))
+    assert await answered(centre) == {"101": ("Hire", 1), "102": ("", 0), "101~1": ("Leaver", 1)}
+    assert [row["caller"][-3:] for row in await centre.rows("list_sticky")] == ["002"]
+    assert centre.parts.floor.agents["101"].tally.calls == 1

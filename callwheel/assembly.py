@@ -109,6 +109,7 @@ class Assembly:
         timekeeper.listeners += [lambda _by: self.exchange.republish()]
         timekeeper.on_redating = self.tenures.redate
         timekeeper.locks += self.callbacks.turn, self.pins.turn
+        timekeeper.locks += [pbx.journal_line.in_use for pbx in self.exchange.pbxs.values()]
         self.router.check_clock = timekeeper.follow
         timekeeper.follow()
 

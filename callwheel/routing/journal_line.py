@@ -14,6 +14,8 @@ CONNECT_TIME = 3.0
 class JournalLine:
     def __init__(self) -> None:
         self._awaited: asyncio.Future[Journal] | None = None
+        self.in_use = asyncio.Lock()
+        """Held while the journal is open. Its times are then being turned into ours, so a step of the clock waits."""
 
     @asynccontextmanager
     async def open(self, link: Link) -> AsyncIterator[Journal]:
@@ -25,7 +27,8 @@ class JournalLine:
         finally:
             self._awaited = None
         with closing(journal):
-            yield journal
+            async with self.in_use:
+                yield journal
 
     def accept(self, journal: Journal) -> None:
         if self._awaited and not self._awaited.done():

@@ -50,5 +50,23 @@ class Provisional:
             held.record = None  # It was taken for lost, and has turned up again.
         return item.provisional
 
+    def clock_stepped(self, by: float) -> None:
+        """The store moves the open rows that these records will replace."""
+
+        def moved(at: float | None) -> float | None:
+            return at and at + by
+
+        for held in self.calls.values():
+            if call := held.record:
+                held.record = call._replace(
+                    arrived_at=call.arrived_at + by, answered_at=moved(call.answered_at), ended_at=moved(call.ended_at)
+                )
+            for name, offer in held.offers.items():
+                held.offers[name] = offer._replace(
+                    offered_at=offer.offered_at + by,
+                    answered_at=moved(offer.answered_at),
+                    ended_at=moved(offer.ended_at),
+                )
+
     def ended_on(self, pbx: str) -> set[str]:
         return {name for name, held in self.calls.items() if held.record and held.record.origin.pbx == pbx}

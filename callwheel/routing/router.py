@@ -85,6 +85,7 @@ class Router:
         except Exception as error:
             self._fail(error)
             raise
+        self.provisional.clock_stepped(by)
         for record in self._presence.restated_at(self.now()):
             self._keep(record)
         self._time_passed()

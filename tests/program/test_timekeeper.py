@@ -15,7 +15,8 @@ from callwheel.routing.term import Term
 from callwheel.store.database import Database
 from callwheel.store.holders import AGENT
 from callwheel.store.records import UserRecord
-from engine.commands import OverrideRecord
+from engine.claims import OfferId, Origin
+from engine.commands import CallRecord, OfferRecord, OverrideRecord
 from engine.events import Decided
 
 YEAR = 365 * 86400
@@ -102,6 +103,17 @@ async def test_a_step_waits_for_a_change_that_is_being_committed(running, set_cl
         parts.router.check_clock()
         assert parts.now() == pytest.approx(time.time(), abs=1)
         assert parts.accounts.holder(secret)
+
+
+async def test_a_call_that_waits_for_the_journal_moves_with_the_clock(running, set_clock):
+    async with running() as parts:
+        held = parts.router.provisional
+        held.holds_back(CallRecord("1", Origin("main"), "main", None, parts.now(), provisional=True))
+        held.holds_back(OfferRecord(offer := OfferId("1", 1, "a"), None, parts.now(), (), provisional=True))
+        set_clock(YEAR)
+        parts.router.check_clock()
+        call = held.calls["1"]
+        assert [call.record.arrived_at, call.offers[offer].offered_at] == pytest.approx([time.time()] * 2, abs=120)
 
 
 async def test_a_list_of_channels_is_dated_by_the_clock_as_it_is_when_the_list_is_used(monkeypatch):

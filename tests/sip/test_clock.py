@@ -85,6 +85,19 @@ async def test_an_hour_fast_corrected_and_a_restart_holds_nobody_in_wrap_up(star
     await site.do("the router returns; bob dials; expect bob to talk to a")
 
 
+async def test_a_talk_that_ends_while_the_router_is_stopped_and_its_clock_is_stepped_keeps_its_length(start, clock):
+    site = await start("a", prepare=clock.prepare)
+    began = time.monotonic()
+    await site.do("alice dials; expect alice to talk to a")
+    await site.stage.router.stop(signal.SIGTERM)
+    await site.call_of("alice").hang_up()
+    clock.set(HOUR)
+    await site.stage.start_router()
+    call = await site.ended("alice")
+    assert call["result"] == "answered"
+    assert 0 <= call["ended_at"] - call["answered_at"] <= time.monotonic() - began
+
+
 async def test_opening_hours_follow_the_clock_both_ways(start, clock):
     hour = datetime.now(UTC).hour
     around_now = f"{(hour - 2) % 24:02}:00-{(hour + 3) % 24:02}:00"

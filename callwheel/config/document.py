@@ -24,6 +24,8 @@ MAX_TEXT = 32 << 20
 """Characters in all the values, with the aliases written out."""
 LONGEST_VALUE = 10_000
 MOST_MISTAKES = 1000
+HOPELESS = 200_000
+"""So many mistakes that merely listing them would take too much memory."""
 HINT_WITHIN = 500
 """Characters of a bad line that are searched for a hint. The search is slow on a very long line."""
 
@@ -200,6 +202,8 @@ class Document:
             try:
                 valid = model.model_validate(self.data)
             except ValidationError as error:
+                if (count := error.error_count()) > HOPELESS:
+                    raise Problem(f"{self._path} has {count:,} mistakes, with its aliases written out") from None
                 mistakes += islice(explain(error, model), MOST_MISTAKES + 1)
         located = self._mistakes + [(self.line_of(mistake.where), str(mistake)) for mistake in mistakes]
         if located:

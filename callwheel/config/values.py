@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import phonenumbers
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
+from pydantic_core import PydanticCustomError
 
 from callwheel.config.mistakes import suggest
 from callwheel.spelling import digits
@@ -50,12 +51,18 @@ class Address(NamedTuple):
 
 
 def read_by(read: Callable[[str], Any]) -> PlainValidator:
-    def validate(value: object) -> Any:
+    def checked(value: object) -> Any:
         if not isinstance(value, str):
             raise ValueError("this must be a single value")
         if not value.strip():
             raise ValueError("this has no value: give one, or remove the line")
         return read(value.strip())
+
+    def validate(value: object) -> Any:
+        try:
+            return checked(value)
+        except ValueError as error:  # Pydantic would keep each one with its traceback, and a file may have a million.
+            raise PydanticCustomError("value_error", "{error}", {"error": str(error)}) from None
 
     return PlainValidator(validate)
 

@@ -39,6 +39,10 @@ YAML = {
     "a long bad line": (lambda: "agents: [" + "[]," * 50_000 + "}", "not valid YAML"),
     "merges": (lambda: f"a: &a {{{many('k{}: v,', 30_000)}}}\nb: {{<<: [*a{',{}' * 60_000}]}}", "unknown key"),
     "a long list": (lambda: f"desks: [{many('{},', 60_000)} 1]", "1 is listed twice"),
+    "aliases of mistakes": (
+        lambda: f"agents:\n  a: &a {{skills: {{{many('k{}: v,', 900)}}}}}\n" + many("  a{}: *a\n", 540),
+        "mistakes, with its aliases written out",
+    ),
     "unknown keys": (lambda: many("k{}: v\n", 100_000), "more than 1,000 mistakes"),
 }
 

@@ -35,7 +35,8 @@ async def test_a_local_account_cannot_pass_for_a_phone_or_a_caller(start):
 
     commands = await pretend(site, "menu", "hours", "PJSIP/101", "1")
     commands += await pretend(site, "menu", "hours", "PJSIP/101", "1", channel=live, says=logged_key)
-    commands += await pretend(site, "directory", channel=live, says=logged_key)
+    for script in ("directory", "journal"):
+        commands += await pretend(site, script, channel=live, says=logged_key)
     now = time.time()
     commands += await pretend(site, "route", f"1.1~{now}~0~{NUMBER}~~||0|", "", now, 0, "1.1")
     assert [one["open"] for one in (await site.stage.ask("status"))["schedules"]] == [True]

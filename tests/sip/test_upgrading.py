@@ -130,6 +130,7 @@ async def test_a_cluster(tmp_path, postgres, released):
         await lab.standby.stop(signal.SIGTERM)
         lab.standby.start()
         await until(lambda: lab.standby.said("standing by") == 2, "the new standby", 60)
+        await lab.until_standing_by()
         assert "stands by" in (await asyncio.to_thread(callwheel, "status", "-c", lab.standby.file)).stdout
         await traffic.move_up()
 

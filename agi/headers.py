@@ -11,6 +11,7 @@ LAST_RUN = re.compile(
     r"\nagi_context: .*\nagi_extension: .*\nagi_priority: \d+\nagi_enhanced: .*\n"
     r"agi_accountcode: (?s:.*)\nagi_threadid: -?\d+\n(?P<arguments>(?:agi_arg_\d+: .*\n)*)\n(?P<rest>(?:HANGUP\n)?)"
 )
+PRESENTATION = re.compile("([0-9]{1,3})\n")
 LINE_BREAKS = re.compile("[\r\n]")
 
 
@@ -30,7 +31,9 @@ def read_headers(received: bytes) -> dict[str, str] | None:
         raise GivenUp
     asterisks_own, _, callers = text[: last_run.start()].partition("\nagi_callerid: ")
     number, _, callers = callers.partition("\nagi_calleridname: ")
-    name = callers.partition("\nagi_callingpres: ")[0]
+    name, _, callers = callers.partition("\nagi_callingpres: ")
     lines = [*asterisks_own.split("\n"), *last_run["arguments"].split("\n")[:-1]]
     headers = dict([line.partition(": ")[::2] for line in lines])
+    if presentation := PRESENTATION.match(callers):
+        headers["agi_callingpres"] = presentation[1]
     return headers | {"agi_callerid": LINE_BREAKS.sub(" ", number), "agi_calleridname": LINE_BREAKS.sub(" ", name)}

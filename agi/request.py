@@ -31,7 +31,11 @@ class Request:
         headers = session.headers
         claim, status, pbx_time, limit, linkedid = (headers[f"agi_arg_{n}"] for n in range(2, 7))
         party = Party.of(headers["agi_uniqueid"], linkedid, headers["agi_callerid"], headers["agi_calleridname"])
-        self.asked = CallAsked(claims.read(claim, party, finite(pbx_time)), MISSES.get(status, Outcome.NO_ANSWER))
+        # After an attended transfer, the caller is no longer the one whose presentation the claim has.
+        presentation = int(headers["agi_callingpres"]) if "agi_callingpres" in headers else None
+        self.asked = CallAsked(
+            claims.read(claim, party, finite(pbx_time), presentation), MISSES.get(status, Outcome.NO_ANSWER)
+        )
         self.epoch_heeded = int(headers["agi_arg_7"] or 0) if "agi_arg_7" in headers else None
         self.epoch = 0
         """Ours, which the answer carries."""

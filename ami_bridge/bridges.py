@@ -8,8 +8,8 @@ class Bridges:
         self._bridge_of: dict[str, str] = {}
         self._members: dict[str, set[str]] = {}
 
-    def __contains__(self, channel: str) -> bool:
-        return channel in self._bridge_of
+    def of(self, channel: str) -> str | None:
+        return self._bridge_of.get(channel)
 
     def enter(self, channel: str, bridge: str) -> None:
         self.leave(channel)

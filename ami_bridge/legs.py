@@ -106,6 +106,9 @@ class Legs:
         """The channel that has this one's call now. News that was under way during a transfer names the old one."""
         return self._successors.get(channel, channel)
 
+    def has_call(self, call: str) -> bool:
+        return any(claim.call == call for claim in self.calls.values())
+
     def has_hung_up(self, claim: Claim) -> bool:
         return self.current(claim.origin.uniqueid) in self.hung_up
 
@@ -258,25 +261,29 @@ class Legs:
             return rings.get(leg_of(message).agent or next(iter(rings)))
         return self._followed.get(message.get("Channel", ""))
 
-    def follow_pickup(self, ring: Ringing, picker: Channel) -> None:
+    def follow_pickup(self, ring: Ringing, picker: Channel, ago: float = 0) -> None:
         """A channel that was never dialled has answered. The phone that rang may have hung up already."""
+        if ring.offer.call not in self.pickups:
+            self._tell(CallPickedUp(ring.offer.call, ago))
         self.end(ring, Outcome.PICKED_UP)
         talk = Ringing(ring.offer, ring.origin, ring.caller, {picker.uniqueid}, answered=picker)
         talk.talking = talk.picked_up = True
         if self.pickups.setdefault(ring.offer.call, talk) is talk:
             self.follow_leg(talk, picker)
-            self._tell(CallPickedUp(ring.offer.call))
 
     def bridge_enter(self, message: Message) -> None:
         channel, swapped = message["Uniqueid"], message.get("SwapUniqueid", "")
         ring = self._followed.get(channel)
-        if ring and ring.talking and channel in self.bridges and not swapped:
+        bridge = message["BridgeUniqueid"]
+        if ring and ring.talking and self.bridges.of(channel) not in (None, bridge) and not swapped:
             ring.consulting = True
         self.bridges.leave(swapped)
-        self.bridges.enter(channel, message["BridgeUniqueid"])
+        self.bridges.enter(channel, bridge)
         if message["BridgeNumChannels"] != "1":
             for answered in [ring] if ring and channel in ring.legs else self._rings_on(channel):
                 self.talk(answered)
+                if answered.talking:
+                    self._end_legless(answered.caller, Outcome.CANCELLED)
 
     def hangup_request(self, message: Message) -> None:
         """It comes from the side that hung up. The Hangups themselves come in either order.

@@ -15,9 +15,15 @@ from engine.events import Surveyed
 
 PEER = "DIALEDPEERNAME"
 """Dial sets it, on the channel that dialled, to the name of the leg that answered."""
+TRANSFERER = "TRANSFERERNAME"
+"""An attended transfer by feature keys sets it, on its Local channel, to the name of the agent's channel."""
+PRESENTATION = "CALLINGPRES"
+OF_A_TRANSFER = TRANSFERER, PRESENTATION, Variable.RING, Variable.TALK
+SETTLED_AFTER = 1.0
+"""Seconds by when a ring has made all of its legs."""
 OF_THE_RING = Variable.GROUP, Variable.RANG_AT, Variable.ANSWERED_AT
 
-VARIABLES = ",".join([*CLAIM, Variable.NEXT, Variable.WAITED, Variable.RESUME, PEER, *OF_THE_RING])
+VARIABLES = ",".join([*CLAIM, Variable.NEXT, Variable.WAITED, Variable.RESUME, PEER, *OF_THE_RING, *OF_A_TRANSFER])
 
 
 def variables_of(status: Message) -> dict[str, str]:
@@ -47,8 +53,14 @@ class Survey:
         self._by_name = {status["Channel"]: status for status in statuses}
         self._present = {status["Uniqueid"] for status in statuses}
         self._by_journey: defaultdict[str, list[Message]] = defaultdict(list)
+        self._by_bridge: defaultdict[str, list[Message]] = defaultdict(list)
+        self._by_ring: defaultdict[str, list[Message]] = defaultdict(list)
+        """By the CALLWHEEL_CALL of the call that rang them."""
         for status in statuses:
             self._by_journey[status["Linkedid"]].append(status)
+            self._by_ring[variables_of(status).get(Variable.RING, "").partition("|")[0]].append(status)
+            if status.get("BridgeID"):
+                self._by_bridge[status["BridgeID"]].append(status)
         self._callers = list(self._read_callers(claims))
         inside = {claim.origin.uniqueid for claim, _, _ in self._callers}
         channels, rings = known
@@ -59,13 +71,30 @@ class Survey:
             if status["Context"] == CONTEXT:
                 variables = variables_of(status)
                 text = "|".join(variables.get(name, "") for name in CLAIM)
+                customer = self._customer(status)
+                party = party_of(customer)._replace(uniqueid=status["Uniqueid"])
+                presentation = variables_of(customer).get(PRESENTATION)
                 try:
-                    claim = claims.read(text, party_of(status), self._pbx_time)
+                    claim = claims.read(text, party, self._pbx_time, int(presentation) if presentation else None)
                 except ValueError:
                     continue  # It is at the subroutine's first line, and has yet to ask.
                 claim.group = group_of_list(variables.get(Variable.GROUP, ""))
                 claim.ring_age = self._age(variables.get(Variable.RANG_AT, ""), at_most=claim.age)
                 yield claim, status, variables.get(Variable.NEXT) in DIALLING and bool(claim.agents)
+
+    def _peer(self, status: Message | None) -> Message | None:
+        others = (
+            [one for one in self._by_bridge.get(status.get("BridgeID", ""), ()) if one is not status] if status else []
+        )
+        return others[0] if len(others) == 1 else None
+
+    def _customer(self, caller: Message) -> Message:
+        """After a transfer by keys, the list shows the Local channel with the caller id that it had before."""
+        if transferer := variables_of(caller).get(TRANSFERER):
+            peer = self._peer(self._by_name.get(caller["Channel"].removesuffix(";2") + ";1"))
+            if peer and peer["Channel"] != transferer:
+                return peer
+        return caller
 
     def _age(self, time: str, at_most: float) -> float:
         """How long ago a time in a channel variable was. 0 if it is none of this call's times."""
@@ -90,7 +119,7 @@ class Survey:
     def adopt(self) -> None:
         """Follow every call and ring that began while we were not listening."""
         for status in self._by_name.values():
-            if status.get("BridgeID") and status["Uniqueid"] not in self._legs.bridges:
+            if status.get("BridgeID") and not self._legs.bridges.of(status["Uniqueid"]):
                 self._legs.bridges.enter(status["Uniqueid"], status["BridgeID"])
         for claim, status, dialling in self._callers:
             self._legs.follow_call(claim)
@@ -98,12 +127,17 @@ class Survey:
                 (self._adopt_talk if status.get("BridgeID") else self._adopt_ring)(claim, status)
 
     def _adopt_ring(self, claim: Claim, caller: Message) -> None:
-        """Dial gives its legs the caller's extension, which in our subroutine is `s`."""
-        journey = (one for one in self._by_journey[caller["Linkedid"]] if one is not caller and not one.get("BridgeID"))
-        legs = [channel_of(one) for one in journey if one["Exten"] == "s" and not one["Channel"].endswith(";2")]
+        """Dial gives its legs the caller's extension, which in our subroutine is `s`.
+
+        After an attended transfer the legs have another linkedid than the caller. Version 0.1.0 gave them no variable.
+        """
+        related = self._by_ring[variables_of(caller)[Variable.CALL]] or self._by_journey[caller["Linkedid"]]
+        unbridged = (one for one in related if one is not caller and not one.get("BridgeID"))
+        legs = [channel_of(one) for one in unbridged if one["Exten"] == "s" and not one["Channel"].endswith(";2")]
         if len(claim.agents) > 1:
             legs = [leg for leg in legs if leg.agent in claim.agents]
-            claim = replace(claim, agents=tuple(filter(None, (leg.agent for leg in legs))))
+            if not 0 < claim.ring_age < SETTLED_AFTER:  # Otherwise an agent with no leg may be about to get one.
+                claim = replace(claim, agents=tuple(filter(None, (leg.agent for leg in legs))))
         for leg in legs:
             self._adopt_leg(claim, leg.agent, leg).adopted = True
 
@@ -111,9 +145,14 @@ class Survey:
         if agents := self._agents_channel(caller):
             if winner := Channel("", variables_of(caller).get(PEER, "")).agent:
                 claim = replace(claim, agents=(winner,))
+            ago = self._age(variables_of(caller).get(Variable.ANSWERED_AT, ""), claim.ring_age)
+            if agents.get("DNID"):  # A phone that was rung has dialled nothing, and one that picked the call up has.
+                ring = self._legs.follow_ring(claim)[winner or claim.agents[0]]
+                self._legs.follow_pickup(ring, channel_of(agents), ago)
+                return
             ring = self._adopt_leg(claim, winner, channel_of(agents))
             ring.answered = channel_of(agents)
-            self._legs.talk(ring, self._age(variables_of(caller).get(Variable.ANSWERED_AT, ""), claim.ring_age))
+            self._legs.talk(ring, ago)
 
     def _adopt_leg(self, claim: Claim, agent: str | None, leg: Channel) -> Ringing:
         ring = self._legs.follow_ring(claim)[agent or claim.agents[0]]
@@ -126,10 +165,11 @@ class Survey:
         name = variables_of(dialler).get(PEER, "")
         answered = self._by_name.get(name)
         if answered is None and name.startswith("Local/"):
-            # Optimised away: the phone has taken its place in the bridge.
-            journey = self._by_journey[dialler["Linkedid"]]
-            bridge = dialler.get("BridgeID")
-            return next((one for one in journey if one is not dialler and one.get("BridgeID") == bridge), None)
+            # Optimised away: the phone has taken its place in the bridge, unless it has since transferred the caller.
+            peer, has = self._peer(dialler), variables_of(dialler)
+            if peer and has.get(Variable.RING):  # Version 0.1.0 marked neither channel.
+                return peer if variables_of(peer).get(Variable.TALK) == has[Variable.CALL] else None
+            return peer
         far_end = answered and self._by_name.get(channel_of(answered).far_end or "")
         return self._agents_channel(far_end) if far_end and variables_of(far_end).get(PEER) else answered
 

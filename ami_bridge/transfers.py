@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from ami_bridge.legs import Legs, party_of
 from ami_bridge.link import Message
-from asterisk_conf.claim import RESTRICTED, ClaimReader, Party
+from asterisk_conf.claim import ClaimReader, Party
 from engine.claims import Claim, Origin
 from engine.events import CallHandedOver, Event
 from engine.recent import Recent
@@ -151,7 +151,6 @@ class Transfers:
             self._read_presentation(held.peer.uniqueid, partial(self._name_stranger, held.peer, call))
 
     def _name_stranger(self, party: Party, call: str, presentation: int) -> None:
-        withheld = presentation & RESTRICTED or not party.number.strip("+0")
-        identity = None if withheld else self._claims().spell(party.number)
+        identity = self._claims().identity(party, presentation)
         customer = Origin("", identity, caller=party.number, caller_name=party.name, linkedid=party.linkedid)
         self._tell(CallHandedOver(call, customer))

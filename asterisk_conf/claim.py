@@ -93,13 +93,15 @@ class ClaimReader:
     label: Callable[[str], str] = lambda _number: ""
     is_flow_id: Callable[[str], bool] = lambda _argument: False
 
+    def identity(self, party: Party, presentation: int) -> str | None:
+        withheld = presentation & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
+        return None if withheld else self.spell(party.number)
+
     def read(self, text: str, party: Party, pbx_time: float | None = None, presentation: int | None = None) -> Claim:
         """Raises ValueError if the text is no claim. `presentation` is the channel's present one, where it is known."""
         call, ticket, rings, agent = text.split("|")
         channel, entered, first_presentation, destination, priority, skills = call.rsplit("~", 5)
-        presentation = int(first_presentation) if presentation is None else presentation
-        withheld = presentation & RESTRICTED or not party.number.strip("+0")  # Some carriers send zeros.
-        identity = None if withheld else self.spell(party.number)
+        identity = self.identity(party, int(first_presentation) if presentation is None else presentation)
         argument, _, hop = destination.partition("@")
         number = self.spell(argument) or argument
         # Behind an IVR, the Gosub names a flow. The number is then the one that the caller dialled to reach the PBX.

@@ -2,8 +2,8 @@
 
     callwheel/journal/<call>-wait     no router answered the call
     callwheel/journal/<call>-ring<n>  its nth ring was not answered
-    callwheel/journal/<call>-talk     an agent answered
-    callwheel/journal/<call>-left     that agent's channel hung up
+    callwheel/journal/<call>-talk     an agent answered, or somebody picked the call up
+    callwheel/journal/<call>-left     that phone's channel hung up
     callwheel/journal/<call>-end      the call ended, with its result
 
 `<call>` begins with the time at which the call entered, so the oldest call is listed first. Each note is
@@ -12,7 +12,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from asterisk_conf import directory
@@ -46,6 +46,16 @@ class Note(NamedTuple):
     """When the ring began that was under way, if one was."""
 
 
+class Talk(NamedTuple):
+    """The details of the note of a talk."""
+
+    leg: str
+    leg_name: str
+    phone: str
+    """The uniqueid of the channel that answered, which is not the leg if that is a Local channel."""
+    is_pickup: str
+
+
 class AgentLeft(NamedTuple):
     at: float
     ending: str
@@ -62,15 +72,14 @@ class CallNotes:
 
     @property
     def latest(self) -> Note:
-        """The latest that was written of the caller, and not of a channel that a transfer left behind."""
-        of_caller = [note for name, note in self.notes.items() if name != "end" or note.details[2] != "1"]
-        return (of_caller or [self.notes["end"]])[-1]
+        """After an attended transfer, the end is the note that has the customer."""
+        return self.notes.get("end") or [*self.notes.values()][-1]
 
     @property
     def talk(self) -> Note | None:
         """An agent may answer just as the caller hangs up. The caller's side knows whether they were bridged."""
-        end = self.notes.get("end")
-        return None if end and end.details[0] != Result.ANSWERED else self.notes.get("talk")
+        result, _key, is_guess = self.notes["end"].details if "end" in self.notes else (Result.ANSWERED, "", "")
+        return self.notes.get("talk") if result == Result.ANSWERED or is_guess == "1" else None
 
     @property
     def is_complete(self) -> bool:
@@ -80,13 +89,17 @@ class CallNotes:
     @property
     def channels(self) -> list[str]:
         """The uniqueids of the channels that have yet to write their last note."""
-        agents = [self.talk.details[0]] if self.talk and not self.left else []
+        agents = [Talk(*self.talk.details).phone] if self.talk and not self.left else []
         return agents if "end" in self.notes else [*agents, self.latest.claim.origin.uniqueid]
 
     def past_call(self) -> PastCall:
         latest, end = self.latest, self.notes.get("end")
         flow = latest.claim.ticket.flow if latest.claim.ticket else latest.flow
         rings = (*self._missed_rings(), *self._last_ring())
+        if self.talk and Talk(*self.talk.details).is_pickup == "1":
+            ended_at, ending = self.left or (end and end.at, None)
+            call = PastCall(latest.claim, flow, self.arrived_at, rings, Result.ANSWERED, ended_at)
+            return replace(call, picked_up_at=self.talk.at, ending=ending)
         if end is None:
             return PastCall(latest.claim, flow, self.arrived_at, rings)
         return PastCall(latest.claim, flow, self.arrived_at, rings, Result(end.details[0]), end.at, end.details[1])
@@ -100,9 +113,12 @@ class CallNotes:
         """The one that was answered, or that the end of the call cut short."""
         end = self.notes.get("end")
         if talk := self.talk:
-            leg, channel, *_ = talk.details
+            leg, channel, _, is_pickup = Talk(*talk.details)
             winner = OfferId(talk.claim.call, talk.claim.rings, agent_of_leg(channel) or talk.claim.agents[0])
             yield from (ring for ring in _rings_of(talk, Outcome.CANCELLED) if ring.offer != winner)
+            if is_pickup == "1":
+                yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.PICKED_UP, talk.at)
+                return
             ended_at, ending = self.left or (end and end.at, None)
             yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.TALKED, ended_at, talk.at, leg, ending)
         elif end and f"ring{end.claim.rings}" not in self.notes:
@@ -140,9 +156,9 @@ def _read_note(name: str, text: str, claims: ClaimReader, ahead: float) -> Note:
     claim = claims.read(claim_text, Party.of(uniqueid, linkedid, number, caller_name), presentation=int(presentation))
     details = detail.split("~")
     if name == "end":
-        result, _key, _left_behind = details
+        result, _key, _is_guess = details
         Result(result)
-    elif name == "talk" and (len(details) < 2 or not claim.agents):
+    elif name == "talk" and (len(details) != len(Talk._fields) or not claim.agents):
         raise ValueError("a talk with no agent")
     rang = finite(rang_at) + ahead if rang_at else None
     return Note(finite(at) + ahead, details, claim, directory.group_of_list(group), flow, rang)

@@ -80,9 +80,9 @@ class Engine:
                 if call := floor.calls.get(name):
                     call.ending = ending
                     self._ledger.caller_left(call, result)
-            case events.CallPickedUp(name):
+            case events.CallPickedUp(name, ago):
                 if call := floor.calls.get(name):
-                    self._ledger.pick_up(call)
+                    self._ledger.pick_up(call, ago)
             case events.CallReturned(claim, result):
                 if claim.call not in self._ledger.ended and (call := self._ledger.take_up(claim)):
                     self._ledger.caller_left(call, result)

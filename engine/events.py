@@ -58,6 +58,7 @@ class CallPickedUp:
     """Somebody answered it from another phone than the one that rang. CallerLeft tells when that talk ends."""
 
     call: str
+    ago: float = 0
 
 
 @dataclass(slots=True)

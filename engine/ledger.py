@@ -22,6 +22,11 @@ PACE_WEIGHT = 0.25
 """How far each answered wait moves a flow's pace."""
 
 
+def _has_new_caller(known: Origin, said: Origin) -> bool:
+    """An attended transfer that nobody reported, as during a restart, has changed the call's channel or caller id."""
+    return not known.amended and bool(known.uniqueid) and (known.uniqueid, known.caller) != (said.uniqueid, said.caller)
+
+
 def _handed_to(customer: Origin, origin: Origin) -> Origin:
     caller = {name: getattr(customer, name) for name in ("identity", "caller", "caller_name", "linkedid")}
     return origin._replace(**caller, amended=True)
@@ -64,7 +69,9 @@ class Ledger:
             is_on_record = self.ended.pop(call.id, None) is not None
             if customer := self._customers.pop(call.id, None):
                 call.origin = _handed_to(customer, call.origin)
-        elif call.state is not CallState.WAITING and not call.is_answered:
+        elif _has_new_caller(call.origin, claim.origin):
+            self.hand_over(call.id, claim.origin)
+        if known and call.state is not CallState.WAITING and not call.is_answered:
             if not call.dated:
                 call.arrived = clock.likely_arrival(floor, call.arrived, claim, floor.now)
             if claim.age and not ticket and call.stage is Stage.NEW:  # It was first seen ringing in the plain hunt.
@@ -99,11 +106,11 @@ class Ledger:
         if call.talk:
             self._stick(call.talk)
 
-    def pick_up(self, call: Call) -> None:
+    def pick_up(self, call: Call, ago: float = 0) -> None:
         if not call.is_answered:
             waiting.leave(self._floor, call)
             call.flow.unanswered.leave(call.turn)
-            call.picked_up_at = self._floor.now
+            call.picked_up_at = self._floor.now - ago
             self._floor.out.append(call.record)
 
     def let_in(self, call: Call) -> None:

@@ -32,6 +32,9 @@ class PastCall:
     result: Result | None = None
     ended_at: float | None = None
     key: str = ""
+    picked_up_at: float | None = None
+    ending: str | None = None
+    """Who ended the talk of a call that was picked up."""
 
     @property
     def talk(self) -> PastRing | None:

@@ -62,6 +62,9 @@ def _reopen(floor: Floor, known: CallRecord | None, past: PastCall | None) -> Ca
     if past:
         origin, noted = call.origin, past.claim.origin
         if not origin.amended:  # An attended transfer may have put the customer in the place of the agent who dialled.
+            if origin.identity != noted.identity and past.talk:
+                agent = floor.agent(past.talk.offer.agent)
+                sticking.undo_talk(floor, _flow_plan(floor, call.flow), origin.identity, agent)
             origin = origin._replace(identity=noted.identity, caller=noted.caller, caller_name=noted.caller_name)
         call = call._replace(origin=origin, rings=max(call.rings, *(ring.offer.ring for ring in past.rings), 0))
         if call.ended_at is None and not call.callback:  # The wait is then measured on one clock, the PBX's.
@@ -133,6 +136,9 @@ def _conclude(
             reason=because(Rule.TALKED, talk.id.agent),
             last_position=None,
         )
+    if past and past.picked_up_at is not None:
+        call = call._replace(answered_at=past.picked_up_at, ending=past.ending, last_position=None)
+        return call._replace(ended_at=past.ended_at, result=Result.ANSWERED, reason=because(Rule.PICKED_UP))
     if known and known.result and (known.ended_at is not None or past is None):
         return call._replace(ended_at=known.ended_at, result=known.result)
     if call.answered_at is not None:  # It was picked up, and so has a talk but no agent.

@@ -119,7 +119,10 @@ class JournalReader:
         notes = read_notes(texts, self._pbx.claims, ahead)
         if notes is None or notes.is_complete:
             return Entry(list(texts), notes)
-        if notes.latest.claim.call in self._live or any([await journal.has_channel(one) for one in notes.channels]):
+        # A transfer may have moved the call to another channel since its last note. The AMI session knows of that.
+        session, name = self._pbx.bridge.session, notes.latest.claim.call
+        is_followed = name in self._live or (session and session.legs.has_call(name))
+        if is_followed or any([await journal.has_channel(one) for one in notes.channels]):
             return Entry(list(texts), notes, is_over=False)
         # Asterisk was killed, or else the call has ended since its notes were listed.
         call = call_of(next(iter(texts)))
@@ -130,7 +133,13 @@ class JournalReader:
         pasts = {name: entry.notes.past_call() for name, entry in entries.items() if entry.notes}
         for name, past in pasts.items():
             # After an attended transfer, a call's channel can stay in our Dial though its talk is over.
-            if past.talk and entries[name].is_over and name in self._live and self._live[name].state is CallState.AWAY:
+            was_answered = past.talk or past.picked_up_at
+            if (
+                was_answered
+                and entries[name].is_over
+                and name in self._live
+                and self._live[name].state is CallState.AWAY
+            ):
                 self._router.tell(CallerLeft(name, Result.LOST))
         going_on = {name for name, entry in entries.items() if not entry.is_over}
         return await complete(self._router, self._store, pasts, going_on) if pasts else set()

@@ -32,6 +32,11 @@ def _handed_to(customer: Origin, origin: Origin) -> Origin:
     return origin._replace(**caller, amended=True)
 
 
+def _may_have_missed_answer(offer: Offer) -> bool:
+    """AMI may be behind and have yet to tell of the ring. Or we did not choose it, and may have come in halfway."""
+    return not offer.dialled or offer.reason == because(Rule.UNSEEN, offer.id.agent)
+
+
 class Ledger:
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
@@ -213,6 +218,8 @@ class Ledger:
             call.note_rung(offer.id.agent)
         call.offers.remove(offer)
         record = offer.record(floor.now, outcome, ending)
+        if outcome is Outcome.CANCELLED and not call.is_answered and _may_have_missed_answer(offer):
+            call.has_gap, record = True, record._replace(provisional=True)
         floor.out.append(record if is_seen else record._replace(ended_at=None, provisional=True))
         workload.release(floor, offer, outcome, is_seen)
         calling_back.offer_ended(floor, offer)

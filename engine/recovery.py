@@ -27,6 +27,9 @@ def recover(floor: Floor, ledger: Ledger, event: CallRecovered) -> None:
                 floor.out.append(_offer_record(ring, known))
         return
 
+    is_provisional = event.record is not None and event.record.provisional
+    if past and past.claim.call in ledger.ended and not is_provisional:
+        return  # Its own events came in while its notes were being read.
     call = _reopen(floor, event.record, past)
     for ring in past.rings if past else ():
         known = offers.get(ring.offer)

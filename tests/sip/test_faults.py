@@ -245,7 +245,7 @@ async def test_ami_over_tls(start, tmp_path):
 async def test_a_dialplan_that_stops_reaching_the_router_shows_in_readyz(start):
     site = await start()
     included = site.stage.folder / "pbx/etc/callwheel_extensions.conf"
-    included.write_text(included.read_text().replace(",lab~", ",other~"))
+    included.write_text(included.read_text().replace(",lab,", ",other,").replace(",lab)", ",other)"))
     await site.stage.console.command("dialplan reload")
     assert (await site.stage.place(NUMBER, "07700900001")).rings
     await not_ready(site, "calls cannot reach the router")

@@ -86,6 +86,8 @@ async def test_a_talk_and_a_wait_that_end_in_an_outage_keep_their_true_lengths(s
     assert await site.stage.states("a") == {"a": "free"}, "the wrap-up ran out during the outage"
     [(calls, talked)] = site.stage.history("SELECT calls, talk FROM tallies")
     assert (calls, talked) == (1, pytest.approx(talk.ended_at - talk.answered_at, abs=CLOSE))
+    [row] = (await site.stage.ask("report_agents"))["rows"]
+    assert row["talking"] == pytest.approx(talked, abs=1)
     assert await logged(site, alice, "COMPLETECALLER") == ["ENTERQUEUE", "CONNECT", "COMPLETECALLER"]
 
 

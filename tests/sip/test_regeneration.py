@@ -49,7 +49,9 @@ def test_the_steps_in_which_a_call_can_stay_keep_their_numbers():
     assert blocking >= {
         *(("callwheel-connect", "s", priority) for priority in (3, 6, 16)),
         ("callwheel-leg", "_to-.", 8),
+        ("callwheel-leg", "_to-.", 102),
         ("callwheel-trunk", "_[+0-9]!", 7),
+        ("callwheel-trunk", "_[+0-9]!", 202),
         ("callwheel-callback", "in_line", 2),
         ("callwheel-callback", "_[+0-9].", 1),
     }

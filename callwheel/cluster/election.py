@@ -154,6 +154,7 @@ class Election:
         """Keep the lock, or take it again, and run the standbys' errands. Returns soon after the term is over."""
         term, had_pbx_at = parts.term, time.monotonic()
         running: set[asyncio.Task[None]] = set()
+        inbox = errands.Inbox(term.epoch)
         while term.why_over is None:
             if parts.site.routers != self.site.routers:
                 term.addresses = await asyncio.to_thread(own_addresses, parts.site)
@@ -163,7 +164,7 @@ class Election:
             if parts.exchange.trouble is None:
                 self._patience = STRANDED_FOR
             try:
-                for errand in await asyncio.to_thread(self._attend, term, began):
+                for errand in await asyncio.to_thread(self._attend, term, inbox, began):
                     running.add(task := asyncio.create_task(_run(parts, errand)))
                     task.add_done_callback(running.discard)
                 await self._meet(has_pbx)
@@ -180,7 +181,7 @@ class Election:
                 self._note(str(error))
                 await asyncio.sleep(ROUND)
 
-    def _attend(self, term: Term, began: float) -> list[errands.Errand]:
+    def _attend(self, term: Term, inbox: errands.Inbox, began: float) -> list[errands.Errand]:
         held = self._lock.take()
         with self._lock.connected() as connection:
             epoch = connection.execute(select(leader.c.epoch)).scalar_one()
@@ -190,7 +191,7 @@ class Election:
                 term.confirmed_at = 0
                 return []
             term.confirmed_at = began
-            return errands.take(connection)
+            return inbox.take(connection)
 
     def step_down(self, term: Term) -> None:
         self._highest_seen = max(term.highest_seen, term.epoch)
@@ -208,4 +209,4 @@ async def _run(parts: Assembly, errand: errands.Errand) -> None:
         log.exception("a standby's command failed", operation=errand.operation)
         outcome = json.dumps({"error": "the leader failed at this: see its log"})
     with suppress(StoreError):
-        await parts.store.change(errands.answer, errand.id, outcome)
+        await parts.store.change(errands.answer, errand, outcome)

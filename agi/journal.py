@@ -30,8 +30,11 @@ class Journal:
 
     async def keys(self, offset: int) -> tuple[list[str], bool]:
         """A page of the sorted keys, from so many characters into their list, and whether it is the last page."""
-        listed = await self._evaluate(f"${{DB_KEYS({FAMILY}):{offset}:{PAGE}}}") or ""
-        return [key for key in listed.split(",") if KEY.fullmatch(key)], len(listed) < PAGE
+        # A new note can move the list, so that the offset falls inside a key, whose tail would pass for a whole key.
+        # So we begin one character early, and drop everything before the first comma.
+        listed = await self._evaluate(f"${{DB_KEYS({FAMILY}):{max(offset - 1, 0)}:{PAGE}}}") or ""
+        whole_keys = listed.partition(",")[2] if offset else listed
+        return [key for key in whole_keys.split(",") if KEY.fullmatch(key)], len(listed) < PAGE
 
     async def read(self, keys: Sequence[str]) -> dict[str, str]:
         """The notes that exist. The dialplan keeps tabs out of them."""

@@ -26,6 +26,8 @@ TRIM_EVERY = 60.0
 LOOK_AGAIN_AFTER = 2.0
 """While a call that the engine does not follow is still going on, or after a failure."""
 BETWEEN_READINGS = 0.05
+SHUTTING_DOWN = "Asterisk is shutting down"
+"""Asterisk's own words, with which it then refuses every AMI action."""
 OVERFLOWED = (
     f"the journal in Asterisk's database reached its limit of {MOST_NOTES:,} notes while no router could store calls, "
     "so the last calls of that outage are only in Asterisk's CDRs"
@@ -73,7 +75,7 @@ class JournalReader:
                 continue
             wanted.clear()
             provisional.ended[name], is_done = 0, False
-            if (session := self._pbx.bridge.session) and not self._store.trouble:
+            if (session := self._pbx.bridge.session) and not self._store.is_failing:
                 with suppress(HungUp, LinkError, StoreError, TimeoutError):
                     is_done = await self._read_journal(session.link)
             await asyncio.sleep(BETWEEN_READINGS)
@@ -82,10 +84,14 @@ class JournalReader:
         """Returns whether every call that the engine does not follow is now complete."""
         self._router.spread_news()
         progress = Progress(without_notes=self._router.provisional.ended_on(self._pbx.name))
-        with suppress(Refused):  # The dialplan of version 0.1.0 keeps no journal.
+        try:
             while not progress.is_at_end:
                 async with self._pbx.journal_line.open(link) as journal:
                     await self._read_page(journal, progress)
+        except Refused as refusal:
+            # After a shutdown, the journal will still be there. The dialplan of version 0.1.0 keeps none to wait for.
+            if SHUTTING_DOWN in str(refusal):
+                raise
         if progress.without_notes:
             await complete(self._router, self._store, dict.fromkeys(progress.without_notes))
         return not progress.has_loose_ends

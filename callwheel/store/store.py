@@ -57,6 +57,11 @@ class Store:
         lost = f"; {self._dropped:,} records of calls were dropped" if self._dropped else ""
         return (self._failure and self._failure + lost) or self._file_failure or self._database.notice
 
+    @property
+    def is_failing(self) -> bool:
+        """Whether it cannot be written now. `trouble` also tells of a mishap that is over."""
+        return bool(self._failure or self._file_failure)
+
     def keep(self, record: Storable | Entered) -> None:
         if isinstance(record, Entered):
             return

@@ -238,6 +238,17 @@ async def test_notes_stay_until_the_store_has_committed_their_call(start):
     await emptied(site)
 
 
+async def test_the_journal_is_read_while_status_warns_that_the_store_was_lost(start):
+    site = await start("a")
+    await site.do("the router dies; alice dials; expect alice to talk to a; alice hangs up")
+    for suffix in ("", "-wal", "-shm"):
+        (site.stage.folder / f"callwheel.db{suffix}").unlink(missing_ok=True)
+    await site.do("the router returns")
+    assert (await site.stage.ask("status"))["warnings"]
+    assert (await site.ended("alice"))["agent"] == "a"
+    await emptied(site)
+
+
 async def test_a_long_journal_is_read_in_pages_and_one_past_its_limit_gives_a_warning(start):
     site = await start("a")
     await site.do("the router dies; alice dials; expect alice to talk to a")

@@ -18,7 +18,9 @@ PEER = "DIALEDPEERNAME"
 TRANSFERER = "TRANSFERERNAME"
 """An attended transfer by feature keys sets it, on its Local channel, to the name of the agent's channel."""
 PRESENTATION = "CALLINGPRES"
-OF_A_TRANSFER = TRANSFERER, PRESENTATION, Variable.RING, Variable.TALK
+PHONE = "CALLWHEEL_LEG"
+"""connect.j2 sets it, on the leg that answered, to the name of the phone's channel, which may be behind that leg."""
+OF_A_TRANSFER = TRANSFERER, PRESENTATION, PHONE, Variable.RING, Variable.TALK
 SETTLED_AFTER = 1.0
 """Seconds by when a ring has made all of its legs."""
 OF_THE_RING = Variable.GROUP, Variable.RANG_AT, Variable.ANSWERED_AT
@@ -152,6 +154,8 @@ class Survey:
                 return
             ring = self._adopt_leg(claim, winner, channel_of(agents))
             ring.answered = channel_of(agents)
+            if in_front := self._by_name.get(variables_of(caller).get(PEER, "")):
+                self._legs.follow_leg(ring, channel_of(in_front))  # A transfer by feature keys names this channel.
             self._legs.talk(ring, ago)
 
     def _adopt_leg(self, claim: Claim, agent: str | None, leg: Channel) -> Ringing:
@@ -170,6 +174,8 @@ class Survey:
             if peer and has.get(Variable.RING):  # Version 0.1.0 marked neither channel.
                 return peer if variables_of(peer).get(Variable.TALK) == has[Variable.CALL] else None
             return peer
+        if answered and (phone := variables_of(answered).get(PHONE)) and phone not in self._by_name:
+            return None
         far_end = answered and self._by_name.get(channel_of(answered).far_end or "")
         return self._agents_channel(far_end) if far_end and variables_of(far_end).get(PEER) else answered
 

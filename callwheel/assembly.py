@@ -20,8 +20,8 @@ from callwheel.crm.webhooks import Webhooks
 from callwheel.editing.differences import differences
 from callwheel.history.reading import read
 from callwheel.jobs import Job, Supervisor
+from callwheel.news.call_log import CallLog
 from callwheel.news.feed import Feed
-from callwheel.news.journal import CallJournal
 from callwheel.news.queue_log import QueueLog
 from callwheel.news.today import Today
 from callwheel.recovery.recovering import Recovery
@@ -78,7 +78,7 @@ class Assembly:
             Feed(router),
             Today(router, partial(self.file_worker.run, read, site.store), self.tenures),
         )
-        self._journal, self.queue_log = CallJournal(), QueueLog(router, exchange, store, contents.queue_log)
+        self.queue_log = QueueLog(router, exchange, store, contents.queue_log)
         self._recovery = Recovery(router, store, exchange.pbxs.values())
         self.webhooks, self._lookup = Webhooks(router, store.keep, contents.deliveries), Lookup(router)
         self.deciding, self.reloading, self.copying, self._looking = (asyncio.Lock() for _ in range(4))
@@ -92,7 +92,7 @@ class Assembly:
         self.feed.on_event = guarded("webhooks", self.webhooks.send)
         router.listeners += [
             guarded("copy of the switches", exchange.note),
-            guarded("log of calls", self._journal.note),
+            guarded("log of calls", CallLog().note),
             guarded("queue_log", self.queue_log.note),
             guarded("calls of removed agents", self._turnover.note),
             guarded("live events", self.feed.note),

@@ -22,7 +22,7 @@ log = structlog.get_logger()
 CHANGES = LoginRecord, MembershipRecord, OverrideRecord
 
 
-class CallJournal:
+class CallLog:
     def __init__(self) -> None:
         self._offers: defaultdict[str, list[OfferRecord]] = defaultdict(list)
 

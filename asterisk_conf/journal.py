@@ -72,18 +72,18 @@ class CallNotes:
 
     @property
     def latest(self) -> Note:
-        """After an attended transfer, the end is the note that has the customer."""
+        """The `end` note if there is one, since after an attended transfer only that note names the customer."""
         return self.notes.get("end") or [*self.notes.values()][-1]
 
     @property
     def talk(self) -> Note | None:
-        """An agent may answer just as the caller hangs up. The caller's side knows whether they were bridged."""
+        """The `talk` note, unless the `end` note denies it: an agent may answer just as the caller hangs up."""
         result, _key, is_guess = self.notes["end"].details if "end" in self.notes else (Result.ANSWERED, "", "")
         return self.notes.get("talk") if result == Result.ANSWERED or is_guess == "1" else None
 
     @property
     def is_complete(self) -> bool:
-        """After an attended transfer, a talk can outlast the channel that called."""
+        """A talk's last note is `left`, since after an attended transfer it can outlast the channel that called."""
         return bool(self.left) if self.talk else "end" in self.notes
 
     @property
@@ -97,12 +97,17 @@ class CallNotes:
         flow = latest.claim.ticket.flow if latest.claim.ticket else latest.flow
         rings = (*self._missed_rings(), *self._last_ring())
         if self.talk and Talk(*self.talk.details).is_pickup == "1":
-            ended_at, ending = self.left or (end and end.at, None)
+            ended_at, ending = self._end_of_talk()
             call = PastCall(latest.claim, flow, self.arrived_at, rings, Result.ANSWERED, ended_at)
             return replace(call, picked_up_at=self.talk.at, ending=ending)
         if end is None:
             return PastCall(latest.claim, flow, self.arrived_at, rings)
         return PastCall(latest.claim, flow, self.arrived_at, rings, Result(end.details[0]), end.at, end.details[1])
+
+    def _end_of_talk(self) -> tuple[float | None, str | None]:
+        """When the talk ended, and who ended it. The caller's side knows only the time."""
+        end = self.notes.get("end")
+        return self.left or (end.at if end else None, None)
 
     def _missed_rings(self) -> Iterator[PastRing]:
         for name, note in self.notes.items():
@@ -119,7 +124,7 @@ class CallNotes:
             if is_pickup == "1":
                 yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.PICKED_UP, talk.at)
                 return
-            ended_at, ending = self.left or (end and end.at, None)
+            ended_at, ending = self._end_of_talk()
             yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.TALKED, ended_at, talk.at, leg, ending)
         elif end and f"ring{end.claim.rings}" not in self.notes:
             yield from _rings_of(end, Outcome.CANCELLED)
@@ -157,7 +162,7 @@ def _read_note(name: str, text: str, claims: ClaimReader, ahead: float) -> Note:
     details = detail.split("~")
     if name == "end":
         result, _key, _is_guess = details
-        Result(result)
+        Result(result)  # Raises ValueError if it is no result.
     elif name == "talk" and (len(details) != len(Talk._fields) or not claim.agents):
         raise ValueError("a talk with no agent")
     rang = finite(rang_at) + ahead if rang_at else None

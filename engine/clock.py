@@ -99,7 +99,8 @@ def _move_call(call: Call, by: float) -> None:
 def ahead_of_pbx(floor: Floor, claim: Claim, now: float) -> float:
     """By how much our clock is ahead of that of the call's PBX.
 
-    A request that was held up makes this look larger. So the smallest is kept, and all calls are dated by that one.
+    A request that was held up makes the difference look larger. So we keep the smallest, and date all calls by it.
+    A difference that is larger by more than CLOCKS_AGREE_WITHIN means that a clock was stepped, and replaces it.
     """
     seen, pbx = now - claim.age - claim.entered, claim.origin.pbx
     kept = floor.ahead_of_pbx.get(pbx, seen)

@@ -23,7 +23,7 @@ PACE_WEIGHT = 0.25
 
 
 def _has_new_caller(known: Origin, said: Origin) -> bool:
-    """An attended transfer that nobody reported, as during a restart, has changed the call's channel or caller id."""
+    """Whether the call's channel or caller id has changed, as after an attended transfer that no router saw."""
     return not known.amended and bool(known.uniqueid) and (known.uniqueid, known.caller) != (said.uniqueid, said.caller)
 
 
@@ -33,7 +33,10 @@ def _handed_to(customer: Origin, origin: Origin) -> Origin:
 
 
 def _may_have_missed_answer(offer: Offer) -> bool:
-    """AMI may be behind and have yet to tell of the ring. Or we did not choose it, and may have come in halfway."""
+    """Whether a ring that looks cancelled may in fact have been answered.
+
+    That is so if AMI has not reported the ring yet, or if we did not choose the agent and so may have come in halfway.
+    """
     return not offer.dialled or offer.reason == because(Rule.UNSEEN, offer.id.agent)
 
 
@@ -43,7 +46,7 @@ class Ledger:
         self._serial = count()
         self.ended: Recent[Finish] = Recent()
         self._customers: Recent[Origin] = Recent()
-        """Of calls that were handed over before they had reached the engine."""
+        """The customer of each call that was handed over before it had reached the engine."""
 
     def place_of(self, claim: Claim, now: float) -> tuple[Flow | None, float]:
         """The call's flow and its arrival. A ticket gives the arrival only of a call that is new to this engine."""

@@ -163,7 +163,7 @@ class Call:
     has_gap: bool = False
     """Whether part of it happened while no router was watching."""
     end_unseen: bool = False
-    """Whether its end did."""
+    """Whether it ended while no router was watching."""
     ticketed: bool = False
     """Whether the engine knows at least as much as the call's ticket."""
     dated: bool = False

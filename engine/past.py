@@ -24,7 +24,7 @@ class PastRing:
 @dataclass(frozen=True, slots=True)
 class PastCall:
     claim: Claim
-    """The latest."""
+    """As the call's latest note has it."""
     flow: str
     """Empty if the PBX did not know it."""
     arrived_at: float

@@ -19,6 +19,7 @@ TURNED_AWAY = Result.CLOSED, Result.FULL, Result.UNKNOWN_NUMBER, Result.UNSTAFFE
 
 
 def recover(floor: Floor, ledger: Ledger, event: CallRecovered) -> None:
+    """A call that is over gets its final records. One that goes on gets only the missed rings that we did not see."""
     past, offers = event.past, {offer.id: offer for offer in event.offers}
     if not event.is_over:
         for ring in past.rings if past else ():
@@ -36,6 +37,7 @@ def recover(floor: Floor, ledger: Ledger, event: CallRecovered) -> None:
         if known is None or not _is_final(known):
             offer = _offer_record(ring, known)
             if ring.answered_at is not None and (known is None or known.answered_at is None):
+                # No router saw the answer, so the talk's beginning is published before its end.
                 floor.out.append(offer._replace(ended_at=None, outcome=None, ending=None, leg=ring.leg))
             offers[ring.offer] = _finish_offer(floor, call, offer)
     for name, offer in offers.items():
@@ -50,7 +52,7 @@ def recover(floor: Floor, ledger: Ledger, event: CallRecovered) -> None:
 
 
 def _is_final(offer: OfferRecord) -> bool:
-    """One that was taken for withdrawn did ring, if the PBX noted it."""
+    """A withdrawn offer is not final: if the PBX has a note of it, the phone rang after all."""
     return offer.outcome not in (None, Outcome.WITHDRAWN) and not offer.provisional
 
 
@@ -63,13 +65,8 @@ def _reopen(floor: Floor, known: CallRecord | None, past: PastCall | None) -> Ca
     """Publish the call as it stood before its end, and its entry if no router did."""
     call = known or _first_record(floor, past)
     if past:
-        origin, noted = call.origin, past.claim.origin
-        if not origin.amended:  # An attended transfer may have put the customer in the place of the agent who dialled.
-            if origin.identity != noted.identity and past.talk:
-                agent = floor.agent(past.talk.offer.agent)
-                sticking.undo_talk(floor, _flow_plan(floor, call.flow), origin.identity, agent)
-            origin = origin._replace(identity=noted.identity, caller=noted.caller, caller_name=noted.caller_name)
-        call = call._replace(origin=origin, rings=max(call.rings, *(ring.offer.ring for ring in past.rings), 0))
+        rings = max([call.rings, *(ring.offer.ring for ring in past.rings)])
+        call = _with_noted_caller(floor, call, past)._replace(rings=rings)
         if call.ended_at is None and not call.callback:  # The wait is then measured on one clock, the PBX's.
             call = call._replace(arrived_at=past.arrived_at)
     call = call._replace(ended_at=None, result=None, provisional=False)
@@ -81,6 +78,17 @@ def _reopen(floor: Floor, known: CallRecord | None, past: PastCall | None) -> Ca
     else:
         floor.out.append(call)
     return call
+
+
+def _with_noted_caller(floor: Floor, call: CallRecord, past: PastCall) -> CallRecord:
+    """An attended transfer may have put the customer in the place of the agent who dialled."""
+    origin, noted = call.origin, past.claim.origin
+    if origin.amended:
+        return call
+    if origin.identity != noted.identity and past.talk:
+        sticking.undo_talk(floor, _flow_plan(floor, call.flow), origin.identity, floor.agent(past.talk.offer.agent))
+    origin = origin._replace(identity=noted.identity, caller=noted.caller, caller_name=noted.caller_name)
+    return call._replace(origin=origin)
 
 
 def _first_record(floor: Floor, past: PastCall | None) -> CallRecord:

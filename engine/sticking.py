@@ -12,14 +12,14 @@ def after_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent) -
 
 
 def after_past_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent, at: float) -> None:
-    """Unless the caller has talked to somebody since."""
+    """Make the agent of a recovered talk the caller's sticky agent, unless the caller has had a later talk."""
     pairs = floor.memory.pairs(flow.sticky_books, caller or "")
     if flow.sticky and caller and agent.plan.sticky and all(pair.talked_at <= at for pair in pairs):
         floor.remember(StickyRecord(flow.sticky_book, caller, agent.plan.id, min(at, floor.now)))
 
 
 def undo_talk(floor: Floor, flow: FlowPlan, caller: str | None, agent: Agent) -> None:
-    """The caller was only a colleague who was putting a customer through."""
+    """Forget the sticky pair of a talk whose caller was only a colleague, putting a customer through."""
     for pair in floor.memory.pairs({flow.sticky_book}, caller or ""):
         if pair.agent == agent.plan.id:
             floor.memory.forget(expired := StickyExpired(pair.flow, pair.caller))

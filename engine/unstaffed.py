@@ -14,7 +14,7 @@ from engine.plan import NEVER, Skills, covers
 
 
 def check(floor: Floor, flow: Flow, changed: Iterable[Skills] | None = None) -> None:
-    """After agents with these sets of skills have come or gone. With None, anything may have changed."""
+    """Update `missing_since`, after agents with the `changed` sets of skills have come or gone. None means all sets."""
     groups = [stake.group for stake in flow.stakes]
     counted = [group for group in groups if group.plan.hours not in floor.closed_since] or groups
     if changed is None:
@@ -29,7 +29,10 @@ def check(floor: Floor, flow: Flow, changed: Iterable[Skills] | None = None) -> 
 
 
 def leaves_at(floor: Floor, call: Call) -> float:
-    """Unless somebody comes on duty first. A closed group is no staff, except to those who came in time."""
+    """When the caller is sent away, unless somebody who could take the call comes on duty first.
+
+    The agents of a closed group count only for callers who came before it closed.
+    """
     flow = call.flow
     if call.callback or flow.plan.unstaffed_wait == NEVER:
         return NEVER

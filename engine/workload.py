@@ -45,7 +45,7 @@ def _with_talk(tally: TallyRecord, seconds: float) -> TallyRecord:
 
 
 def count_past_talk(floor: Floor, agent: Agent, talk: OfferRecord) -> None:
-    """One that ended while no router was watching. Its wrap-up runs from its true end, if that is known."""
+    """Count a talk that ended while no router was watching. Its wrap-up runs from its true end, if that is known."""
     assert talk.answered_at is not None
     last_known = talk.ended_at or talk.answered_at
     tally = _today(floor, agent.tally)

@@ -71,11 +71,16 @@ class QueueLogWriter:
         else:
             why = "Asterisk is slow to write them. Is its queue_log database locked?"
         count = "1 entry waits" if len(backlog) == 1 else f"{len(backlog):,} entries wait"
-        lost = f" (at most {MAX_ENTRIES:,} can, so the oldest {backlog.dropped:,} were dropped)" * bool(backlog.dropped)
-        return f"queue_log is not being written on {backlog.pbx}, and {count}{lost}: {why}"
+        if backlog.dropped:
+            count += f" (at most {MAX_ENTRIES:,} can, so the oldest {backlog.dropped:,} were dropped)"
+        return f"queue_log is not being written on {backlog.pbx}, and {count}: {why}"
 
     def _may_send(self, waiting: Waiting) -> bool:
-        """What the store lacks, a new leader would log again. What it has, a new leader may be sending already."""
+        """Whether the entry can be sent with no risk that another router sends it too.
+
+        The store must have the entry, or a new leader would make it again. And we must be sure that we lead, or a new
+        leader may be sending it already. Only a store that has long been failing lifts these two conditions.
+        """
         term = self._term
         if term.highest_seen > term.epoch:
             return False

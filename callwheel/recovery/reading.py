@@ -23,8 +23,9 @@ from engine.words import CallState, Result
 log = structlog.get_logger()
 
 TRIM_EVERY = 60.0
+"""Seconds between readings that only delete the notes of stored calls."""
 LOOK_AGAIN_AFTER = 2.0
-"""While a call that the engine does not follow is still going on, or after a failure."""
+"""Seconds until the next reading after a failure, or while a call that the engine does not follow goes on."""
 BETWEEN_READINGS = 0.05
 SHUTTING_DOWN = "Asterisk is shutting down"
 """Asterisk's own words, with which it then refuses every AMI action."""
@@ -99,10 +100,10 @@ class JournalReader:
     async def _read_page(self, journal: Journal, progress: Progress) -> None:
         ahead = self._router.now() - journal.opened_at
         keys, is_last_page = await journal.keys(offset=sum(len(key) + 1 for key in progress.kept))
-        # New notes can push keys that we have had onto this page, and its last call may have more on the next.
+        # New notes can push keys that we have already read onto this page.
         calls = {call: list(own) for call, own in groupby(keys, call_of) if call > progress.last_call}
         if not is_last_page and len(calls) > 1:
-            calls.popitem()
+            calls.popitem()  # The page's last call may have more notes on the next page.
         texts = await journal.read([key for own in calls.values() for key in own])
         entries = [
             await self._entry(journal, {key: texts.get(key, "") for key in own}, ahead) for own in calls.values()

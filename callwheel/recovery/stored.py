@@ -18,7 +18,7 @@ class Stored(NamedTuple):
     finished: set[str]
     open_calls: dict[str, CallRecord]
     offers: defaultdict[str, list[OfferRecord]]
-    """Of the open calls."""
+    """The offers of the open calls, by call."""
 
 
 def read_stored(connection: Connection, names: Collection[str]) -> Stored:

@@ -15,7 +15,7 @@ JUMP = 60.0
 UNDONE_WITHIN = 86400.0
 """A jump forward was a mistake if it is taken back exactly within this time."""
 CORRECTED_WITHIN = 900.0
-"""The same, if only a part is taken back, as when a machine that was off starts with a fast clock."""
+"""It was also a mistake if a part of it is taken back within this time, as when a machine starts with a fast clock."""
 
 
 class ClockLog:

@@ -26,9 +26,10 @@ class Provisional:
         self.ended: Counter[str] = Counter()
         """How many calls have ended on each PBX since its journal was read."""
         self.journal_wanted: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
-        """For each PBX."""
+        """For each PBX. Set it to have that PBX's journal read now."""
 
     def holds_back(self, item: Record | Entered) -> bool:
+        """Keep the item if it is provisional, and say whether it was. A final record replaces the one that we kept."""
         if isinstance(item, OfferRecord):
             if item.provisional:
                 self.calls.setdefault(item.id.call, HeldCall()).offers[item.id] = item
@@ -69,4 +70,5 @@ class Provisional:
                 )
 
     def ended_on(self, pbx: str) -> set[str]:
+        """The calls of this PBX that are over, and wait for its journal."""
         return {name for name, held in self.calls.items() if held.record and held.record.origin.pbx == pbx}

@@ -47,10 +47,13 @@ def import_agents(file: Path, dry_run: bool) -> None:
             saving.save(path, edit)
     except Problem as problem:
         raise Problem(f"{problem}\nNothing was imported.") from None
+    for row in edit.totals:
+        click.echo(f"Ignoring row {row}, which holds totals. If it is an agent, give them a name.", err=True)
     for line in edit.said:
         click.echo(show.plain(line))
     added = sum(line.startswith("add") for line in edit.said)
-    summary = f"{added:,} added, {len(edit.said) - added:,} changed, {len(edit.rows) - len(edit.said):,} as they were"
+    unchanged = len(edit.rows) - len(edit.totals) - len(edit.said)
+    summary = f"{added:,} added, {len(edit.said) - added:,} changed, {unchanged:,} as they were"
     click.echo(f"{summary}{'; but this was a dry run' * dry_run}.")
     if edit.said and hand_edits:
         click.echo("The file also has these edits by hand, which the import's reload puts in use:")

@@ -17,6 +17,7 @@ from callwheel.spelling import LONGEST_EXTENSION, digits, spell
 COLUMNS = ("id", "name", "number", "groups")
 MOST_SHOWN = 50
 ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?e\+?[0-9]+", re.IGNORECASE)
+TOTAL = re.compile(r"(grand |sub[ -]?)?(totals?|sum|count):?", re.IGNORECASE)
 
 
 def _groups_of(data: Raw) -> dict[object, list[str]]:
@@ -83,9 +84,11 @@ class Import:
     said: list[str] = field(default_factory=list)
     """What it changed, once it has been applied."""
     added: list[str] = field(default_factory=list)
+    totals: list[int] = field(default_factory=list)
+    """The numbers of the rows that it left out, because they hold the spreadsheet's totals."""
 
     def __call__(self, data: Raw) -> Raw:
-        self.said = []
+        self.said, self.totals = [], []
         country, groups_of = attempt(values.country, data.get("country")), _groups_of(data)
         agents = dict(entries(data, "agents"))
         ids, known_groups = ({name.lower(): name for name in section(data.get(part))} for part in ("agents", "groups"))
@@ -94,6 +97,9 @@ class Import:
         seen: dict[str, int] = {}
         memberships: dict[str, list[str]] = {}
         for line, cells in self.rows:
+            if _is_total(cells) and cells["id"].lower() not in ids:
+                self.totals.append(line)
+                continue
             try:
                 if not cells.get("id"):
                     raise ValueError("the id is missing")
@@ -115,6 +121,12 @@ class Import:
         self.added = [name for name in agents if name not in section(data.get("agents"))]
         groups = {name: _with_members(name, group, memberships) for name, group in entries(data, "groups")}
         return data | {"agents": agents, "groups": groups}
+
+
+def _is_total(cells: dict[str, str]) -> bool:
+    """Such a row has a word like "Total" for an id, and no text for a name."""
+    has_name = any(character.isalpha() for character in cells.get("name", ""))
+    return bool(TOTAL.fullmatch(cells.get("id", ""))) and not has_name
 
 
 def _updated(agent: Raw, cells: dict[str, str], country: str | None) -> Raw:

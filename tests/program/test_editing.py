@@ -158,6 +158,16 @@ def test_a_sheet_as_people_save_it_gives_the_same_file(site, content):
     assert "tier: 2" in site.read_text()
 
 
+@pytest.mark.parametrize("row", ["Total,,203,", "TOTAL:,2,,", "Grand total,,,2", "Sum,2,203,2"])
+def test_a_row_of_totals_is_no_agent(site, row):
+    assert [agent[0] for agent in imported(site, f"{CLEAN}{row}\n".encode())] == ["a", "b", "m"]
+
+
+def test_an_agent_may_have_the_id_of_a_total(site):
+    assert imported(site, b"id,name,number\nsum,Desk three,103\n")[-1] == ("sum", "Desk three", "103", "")
+    assert imported(site, b"id,number\nSum,104\n")[-1] == ("sum", "Desk three", "104", "")
+
+
 def test_utf8_is_never_taken_for_anything_else(site):
     assert imported(site, "id,name\na,Desk\xa0one\u200b\n".encode())[0][1] == "Desk one"
 
@@ -203,7 +213,8 @@ def test_an_export_has_no_formula_and_comes_back_unchanged(site, name):
 
 
 def test_a_dry_run_says_what_would_change(site):
-    site.with_name("new.csv").write_text("id,number,groups\nc,103,support\n")
-    said = callwheel("agents", "import", "new.csv", "--dry-run", cwd=site.parent).stdout
-    assert said.startswith("add c: number 103, joins support\n")
+    site.with_name("new.csv").write_text("id,number,groups\nc,103,support\nTotal,1,\n")
+    done = callwheel("agents", "import", "new.csv", "--dry-run", cwd=site.parent)
+    assert done.stdout.startswith("add c: number 103, joins support\n1 added, 0 changed, 0 as they were")
+    assert "Ignoring row 3" in done.stderr
     assert site.read_text() == SITE + "\n"

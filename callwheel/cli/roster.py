@@ -11,6 +11,8 @@ from callwheel.cli.base import asker, change, config_file, config_option, json_o
 from callwheel.problem import Problem
 
 MANY = 2000
+HAND_EDITS = "An import reloads the file, which also puts these edits by hand in use:"
+WHAT_TO_DO = "If they are right, run `callwheel reload` first, or add --with-hand-edits. Otherwise undo them."
 
 
 @main.group()
@@ -23,7 +25,8 @@ def agents() -> None:
 @config_option
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
-def import_agents(file: Path, dry_run: bool) -> None:
+@click.option("--with-hand-edits", is_flag=True, help="Also put in use any edits by hand that wait for a reload.")
+def import_agents(file: Path, dry_run: bool, with_hand_edits: bool) -> None:
     """Add and update agents from a CSV or xlsx with the columns id, name, number and groups.
 
     It is all or nothing, and removes no agent. An empty cell leaves what is there.
@@ -37,14 +40,18 @@ def import_agents(file: Path, dry_run: bool) -> None:
 
     path = config_file()
     hand_edits = control.ask(path, "unloaded_changes") if control.is_running(path) else []
+    listed = "\n".join(f"  {show.plain(line)}" for line in hand_edits)
+    is_blocked = bool(hand_edits) and not with_hand_edits
     try:
         edit = roster.Import(str(file), read_sheet(file, roster.COLUMNS, "id", ignoring))
         if len(edit.rows) > MANY and sys.stderr.isatty():
             click.echo(f"Checking {len(edit.rows):,} rows…", err=True)
-        if dry_run:
+        if dry_run or is_blocked:
             saving.draft(Document(path), path, edit)
         else:
             saving.save(path, edit)
+        if edit.said and is_blocked and not dry_run:
+            raise Problem(f"{HAND_EDITS}\n{listed}\n{WHAT_TO_DO}")
     except Problem as problem:
         raise Problem(f"{problem}\nNothing was imported.") from None
     for row in edit.totals:
@@ -56,8 +63,7 @@ def import_agents(file: Path, dry_run: bool) -> None:
     summary = f"{added:,} added, {len(edit.said) - added:,} changed, {unchanged:,} as they were"
     click.echo(f"{summary}{'; but this was a dry run' * dry_run}.")
     if edit.said and hand_edits:
-        click.echo("The file also has these edits by hand, which the import's reload puts in use:")
-        click.echo("\n".join(f"  {show.plain(line)}" for line in hand_edits))
+        click.echo("\n".join([HAND_EDITS, listed, *[WHAT_TO_DO] * is_blocked]))
     if edit.said and not dry_run:
         for note in asker()("imported", sheet=show.plain(file), changed=edit.said, added=edit.added)["notes"]:
             click.echo(show.plain(note))

@@ -276,13 +276,17 @@ async def test_a_store_from_before_tenures_keeps_what_its_agents_have(centre, ha
     assert len(await centre.rows("list_sticky", "lead")) == 1
 
 
-async def test_an_import_says_what_else_its_reload_puts_in_use(alone):
+async def test_an_import_puts_edits_by_hand_in_use_only_when_asked_to(alone):
     text = "listen: {agi: AGI, http: HTTP}\npbx: {main: {ami: AMI, secret: never-shown}}\n"
     router = await alone(text + "".join(f"{key}: {json.dumps(value)}\n" for key, value in site("Leaver").items()))
-    router.file.write_text(router.file.read_text().replace('"30d"', '"20d"'))
+    router.file.write_text(edited := router.file.read_text().replace('"30d"', '"20d"'))
     (sheet := router.file.with_name("staff.csv")).write_text("id,name\n101,Renamed\n")
-    for words in (["--dry-run"], []):
-        said = await command(router, "agents", "import", sheet, *words)
+    refused = await asyncio.to_thread(callwheel, "agents", "import", sheet, "-c", router.file)
+    assert (refused.returncode, router.file.read_text()) == (1, edited)
+    assert "flows.main.sticky goes from 30d to 20d" in refused.stderr
+    assert "20d" not in await command(router, "audit")
+    for option in ("--dry-run", "--with-hand-edits"):
+        said = await command(router, "agents", "import", sheet, option)
         assert "change 101: name Renamed (was Leaver)" in said
         assert "flows.main.sticky goes from 30d to 20d" in said
     assert "If this is another person" in said

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from callwheel.config import mistake_limit
 from callwheel.config.mistakes import Mistake, Where, explain
 from callwheel.problem import Problem
 
@@ -24,8 +25,6 @@ MAX_TEXT = 32 << 20
 """Characters in all the values, with the aliases written out."""
 LONGEST_VALUE = 10_000
 MOST_MISTAKES = 1000
-HOPELESS = 200_000
-"""So many mistakes that merely listing them would take too much memory."""
 HINT_WITHIN = 500
 """Characters of a bad line that are searched for a hint. The search is slow on a very long line."""
 
@@ -199,11 +198,15 @@ class Document:
     def validate(self, model: type[Model], crosscheck: Callable[[Any], Iterable[Mistake]]) -> Model:
         mistakes = list(islice(crosscheck(self.data), MOST_MISTAKES + 1))
         if len(mistakes) <= MOST_MISTAKES:
+            too_many = Problem(f"{self._path} has too many mistakes, with its aliases written out, to list them")
             try:
-                valid = model.model_validate(self.data)
+                with mistake_limit.counting():
+                    valid = model.model_validate(self.data)
+            except mistake_limit.TooManyMistakes:
+                raise too_many from None
             except ValidationError as error:
-                if (count := error.error_count()) > HOPELESS:
-                    raise Problem(f"{self._path} has {count:,} mistakes, with its aliases written out") from None
+                if error.error_count() > mistake_limit.LIMIT:  # No validator counts unknown keys.
+                    raise too_many from None
                 mistakes += islice(explain(error, model), MOST_MISTAKES + 1)
         located = self._mistakes + [(self.line_of(mistake.where), str(mistake)) for mistake in mistakes]
         if located:

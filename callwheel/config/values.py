@@ -7,14 +7,15 @@ from difflib import get_close_matches
 from fractions import Fraction
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 import phonenumbers
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, model_validator
 from pydantic_core import PydanticCustomError
 
+from callwheel.config.mistake_limit import count_mistake
 from callwheel.config.mistakes import suggest
 from callwheel.spelling import digits
 from callwheel.store.place import Place, Postgres, is_postgres
@@ -62,6 +63,7 @@ def read_by(read: Callable[[str], Any]) -> PlainValidator:
         try:
             return checked(value)
         except ValueError as error:  # Pydantic would keep each one with its traceback, and a file may have a million.
+            count_mistake()
             raise PydanticCustomError("value_error", "{error}", {"error": str(error)}) from None
 
     return PlainValidator(validate)
@@ -351,3 +353,12 @@ Digit = Annotated[str, read_by(matching("[0-9]", "write one digit"))]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _count_if_wrong(cls, value: object, validate: Callable[[object], Self]) -> Self:
+        try:
+            return validate(value)
+        except ValueError:
+            count_mistake()
+            raise

@@ -54,6 +54,13 @@ def test_yaml(tmp_path, kind):
     assert said in refusal(tmp_path, "check")
 
 
+@pytest.mark.parametrize("line", ["dial_in: [%s]\ngroups: {}", "groups: {g: {agents: [%s]}}"])
+def test_a_million_bad_values(tmp_path, line):
+    rest = "\npbx: {main: {secret: x}}\nagents: {}\nflows: {}\n"
+    (tmp_path / "callwheel.yaml").write_text(line % ("{}," * 990_000) + rest)
+    assert "too many mistakes" in refusal(tmp_path, "check")
+
+
 def test_a_long_chain_of_merges_is_not_taken_for_depth(tmp_path):
     chain = "".join(f"a{n}: &a{n} {{<<: {'[*a%d]' if n % 2 else '*a%d'}, last: {n}}}\n" % (n - 1) for n in range(1, 40))
     document = Document(tmp_path, f"a0: &a0 {{first: 0, last: 0}}\n{chain}".encode())

@@ -75,6 +75,10 @@ async def test_a_desk_is_taken_with_a_pin_and_the_hunt_knows_who_sits_there(star
     await site.do("bob hangs up; the router returns; expect a to be free")
     await site.phones.console.ask("PJSIPUnregister", Registration="202")
     await site.do("expect a to be logged_out")
+    await site.stage.ask("flush")
+    latest = (await site.stage.ask("list_audit"))["rows"][0]
+    assert (latest["who"], latest["source"]) == ("the router", "automatic logout")
+    assert latest["what"] == "The desk of a goes from 202 to none, because the phone is unreachable."
 
 
 async def test_a_mobile_dials_in_with_a_pin_and_sees_the_caller_id_that_the_flow_chose(start):

@@ -97,17 +97,20 @@ class CallNotes:
         flow = latest.claim.ticket.flow if latest.claim.ticket else latest.flow
         rings = (*self._missed_rings(), *self._last_ring())
         if self.talk and Talk(*self.talk.details).is_pickup == "1":
-            ended_at, ending = self._end_of_talk()
+            ended_at, ending = self._end_of(self.talk)
             call = PastCall(latest.claim, flow, self.arrived_at, rings, Result.ANSWERED, ended_at)
             return replace(call, picked_up_at=self.talk.at, ending=ending)
         if end is None:
             return PastCall(latest.claim, flow, self.arrived_at, rings)
-        return PastCall(latest.claim, flow, self.arrived_at, rings, Result(end.details[0]), end.at, end.details[1])
+        result, key, _is_guess = end.details
+        ended_at = _possible_end(self.arrived_at, end.at)
+        return PastCall(latest.claim, flow, self.arrived_at, rings, Result(result), ended_at, key)
 
-    def _end_of_talk(self) -> tuple[float | None, str | None]:
+    def _end_of(self, talk: Note) -> tuple[float | None, str | None]:
         """When the talk ended, and who ended it. The caller's side knows only the time."""
         end = self.notes.get("end")
-        return self.left or (end.at if end else None, None)
+        ended_at, ending = self.left or (end.at if end else None, None)
+        return _possible_end(talk.at, ended_at), ending
 
     def _missed_rings(self) -> Iterator[PastRing]:
         for name, note in self.notes.items():
@@ -124,16 +127,22 @@ class CallNotes:
             if is_pickup == "1":
                 yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.PICKED_UP, talk.at)
                 return
-            ended_at, ending = self._end_of_talk()
+            ended_at, ending = self._end_of(talk)
             yield PastRing(winner, talk.group, talk.rang_at or talk.at, Outcome.TALKED, ended_at, talk.at, leg, ending)
         elif end and f"ring{end.claim.rings}" not in self.notes:
             yield from _rings_of(end, Outcome.CANCELLED)
 
 
+def _possible_end(began_at: float, ended_at: float | None) -> float | None:
+    """An end before its beginning is unknown: the PBX's clock was set back in between."""
+    return ended_at if ended_at is not None and ended_at >= began_at else None
+
+
 def _rings_of(note: Note, outcome: Outcome) -> list[PastRing]:
     if note.rang_at is None:
         return []
-    return [PastRing(offer, note.group, note.rang_at, outcome, note.at) for offer in note.claim.offers]
+    ended_at = _possible_end(note.rang_at, note.at)
+    return [PastRing(offer, note.group, note.rang_at, outcome, ended_at) for offer in note.claim.offers]
 
 
 def read_notes(texts: Mapping[str, str], claims: ClaimReader, ahead: float) -> CallNotes | None:

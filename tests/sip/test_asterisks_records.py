@@ -85,6 +85,15 @@ async def test_each_talk_has_one_answered_cdr_as_with_queue(start, strategy, que
     assert [(cdr.userfield.split()[0], bool(cdr.dstchannel)) for cdr in answered] == [("a", True)] * 2
 
 
+async def test_a_ring_all_talk_that_ends_leaves_no_error_in_asterisks_log(start):
+    site = await start("ab", group={"strategy": "ring_all"})
+    await site.do("b does not answer")
+    for first_to_hang_up in ("a", "alice"):
+        await site.do(f"alice dials; expect alice to talk to a; {first_to_hang_up} hangs up; expect a to be free")
+    await cdrs_so_far(site)
+    assert "name must be provided" not in (site.stage.folder / "pbx/log/console").read_text()
+
+
 @on_both
 async def test_the_cdr_of_a_caller_who_waited_has_their_wait(start):
     site = await start("a", dialplan=BESIDE_QUEUE)

@@ -102,7 +102,9 @@ def calls(**arguments: Any) -> None:
 @click.option(
     "--by", type=click.Choice(["flow", "number", "group", "agent", "hour", "day"]), default="flow", show_default=True
 )
-@click.option("--unreached", is_flag=True, help="List instead those who gave up, and whom nobody has talked to since.")
+@click.option(
+    "--unreached", is_flag=True, help="List instead those who gave up or were cut off, and are still to be reached."
+)
 @period("today")
 @filters
 @forms

@@ -16,6 +16,8 @@ from callwheel.store.records import AUDIT_WORDS
 from callwheel.store.tables import audit, callbacks, calls, contacts, offers, sticky
 from engine.words import Result
 
+UNREACHED = Result.ABANDONED.value, Result.LOST.value
+
 Row = TypeVar("Row")
 
 
@@ -103,21 +105,25 @@ def one_call(connection: Connection, lens: Lens, name: str) -> PastCallWithRings
 
 
 def page_of_unreached(connection: Connection, lens: Lens, after: str | None, limit: int) -> Page[Unreached]:
-    """Each caller's latest abandoned call, unless a talk, a callback or an agent's own call has reached them since."""
+    """Each caller's latest abandoned or lost call, unless a talk, a callback or an agent's call has reached them since.
+
+    A call is lost when Asterisk dies while the caller waits, and then its end is not known.
+    """
     call, other = calls.c, calls.alias().c
     theirs = other.identity == call.identity, ~other.callback
-    answered, abandoned = other.result == Result.ANSWERED, other.result == Result.ABANDONED
+    answered, unreached = other.result == Result.ANSWERED, other.result.in_(UNREACHED)
+    last_heard = func.coalesce(call.ended_at, call.arrived_at)
     seen = lens._replace(wanted={}).conditions(other)
-    tries = select(func.count()).where(*theirs, abandoned, other.arrived_at >= lens.since, *seen).scalar_subquery()
+    tries = select(func.count()).where(*theirs, unreached, other.arrived_at >= lens.since, *seen).scalar_subquery()
     query = ended_calls(lens).add_columns(tries.label("tries"))
     query = query.where(
-        call.result == Result.ABANDONED,
+        call.result.in_(UNREACHED),
         call.identity.is_not(None),
         ~call.callback,
-        ~exists().where(*theirs, other.arrived_at > call.arrived_at, answered | abandoned & (other.flow == call.flow)),
+        ~exists().where(*theirs, other.arrived_at > call.arrived_at, answered | unreached & (other.flow == call.flow)),
         ~exists().where(contacts.c.identity == call.identity, contacts.c.at > call.arrived_at),
         ~exists().where(
-            callbacks.c.caller == call.identity, callbacks.c.outcome == "reached", callbacks.c.ended_at > call.ended_at
+            callbacks.c.caller == call.identity, callbacks.c.outcome == "reached", callbacks.c.ended_at > last_heard
         ),
     )
 

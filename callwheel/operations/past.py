@@ -154,7 +154,7 @@ async def report_unreached(
     after: Text | None = None,
     limit: Limit = 100,
 ) -> Page[shapes.Unreached]:
-    """Callers who gave up, and whom nobody has talked to since."""
+    """Callers who gave up or were cut off while they waited, and whom nobody has talked to since."""
     lens = lens_of(books, scope, since, until, flow=flow, number=number, group=group)
     return await books.ask_history(listing.page_of_unreached, lens, after, limit)
 

@@ -13,6 +13,7 @@ from callwheel.history.reading import read
 from callwheel.problem import Problem
 from callwheel.store import summing
 from callwheel.store.database import Database
+from callwheel.store.records import CallbackRecord
 from engine.claims import OfferId, Origin
 from engine.commands import CallRecord, ContactRecord, OfferRecord, StateRecord
 from engine.distribution import hour_of
@@ -101,6 +102,23 @@ def test_each_figure(store, database, summed):
     theirs = ask(store, reports.of_calls, "group", {}, groups={"B"}, flows=["main"])["rows"]
     assert [(row["key"], row["offered"]) for row in theirs] == [("", 3), ("B", 1)]
     assert [row["caller"] for row in ask(store, listing.page_of_unreached, None, 9)["rows"]] == ["+447700900001"]
+
+
+def test_a_caller_who_was_cut_off_when_asterisk_died_is_still_to_be_reached(store, database):
+    cut_off, rang_again, called_back = (f"+44770090001{last}" for last in "012")
+    request = CallbackRecord("r", "main", "", called_back, "", NINE + 4900, NINE + 4900)
+    database.write(
+        [
+            *call("10", 5000, 5, "abandoned", caller=cut_off),
+            *call("11", 5100, 0, "lost", caller=cut_off, ended_at=None),
+            *call("12", 5100, 0, "lost", caller=rang_again, ended_at=None),
+            *call("13", 5200, 0, agent="a", caller=rang_again),
+            *call("14", 5100, 0, "lost", caller=called_back, ended_at=None),
+            request._replace(outcome="reached", ended_at=NINE + 5300),
+        ]
+    )
+    rows = ask(store, listing.page_of_unreached, None, 9)["rows"]
+    assert [(row["id"], row["tries"], row["wait"]) for row in rows] == [("11", 2, None), ("3", 1, 90)]
 
 
 def test_sums_follow_a_late_record_another_time_zone_and_the_retention(store, database):

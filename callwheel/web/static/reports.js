@@ -104,6 +104,6 @@ export function Reports({ query: given }) {
       <${Download} path=${path} query=${query} />
     <//>
     ${by === "unreached"
-      ? html`<${List} title="Gave up, and not talked to since" path=${path} query=${query} columns=${UNREACHED} empty="Nobody." />`
+      ? html`<${List} title="Gave up or cut off, and not talked to since" path=${path} query=${query} columns=${UNREACHED} empty="Nobody." />`
       : html`<${Loaded} got=${got}>${(report) => html`<${by === "agent" ? OfAgents : OfCalls} report=${report} />`}<//>`}`;
 }

@@ -41,6 +41,7 @@ class Request:
         """Ours, which the answer carries."""
         self.speaker = Speaker(session, party.uniqueid, remote)
         self._session = session
+        self._remote = remote
         self._loop = asyncio.get_running_loop()
         self._admins_limit = self._loop.time() + finite(limit) - finite(pbx_time) if finite(limit) else NEVER
         self._renewal: asyncio.TimerHandle | None = None
@@ -140,3 +141,4 @@ class Request:
         self._stop_holding()
         if self.on_dropped:
             self.on_dropped(self)
+            self._remote.request_broke_off(self.asked.claim.origin.uniqueid)

@@ -19,6 +19,8 @@ class Remote(Protocol):
 
     def set_timeout(self, channel: str, seconds: float) -> None: ...
 
+    def request_broke_off(self, channel: str) -> None: ...
+
 
 class Speaker:
     def __init__(self, session: Session, channel: str, remote: Remote) -> None:

@@ -153,7 +153,7 @@ class Legs:
         if rings and not any(ring.offer.call == (claim and claim.call) for ring in self._rings_on(new)):
             self.rings[new] = rings
         if claim and new in self.hung_up:
-            self._caller_gone(new)
+            self.caller_gone(new)
 
     def ring_of(self, channel: str) -> Ringing | None:
         """The ring or talk on whose agent's side this channel is."""
@@ -295,6 +295,8 @@ class Legs:
         ring = self._followed.get(channel)
         if ring and ring.agents_channel and ring.agents_channel.uniqueid == channel:
             ring.ending = ring.ending or "agent"
+        elif message["Channel"] in self._followed:
+            return  # The far end of an agent's Local leg only passes on what its other half has done.
         elif ring := self._followed.get(self.bridges.peer(channel) or ""):
             ring.ending = ring.ending or "caller"
 
@@ -303,9 +305,16 @@ class Legs:
         ring = self._followed.get(channel)
         if ring and ring.talking and ring.agents_channel and ring.agents_channel.uniqueid == channel:
             return ring.ending is None or (ring.ending == "agent" and ring.consulting)
-        if channel in self._hanging_up or not (claim := self.calls.get(channel)):
+        if channel in self._hanging_up or channel not in self.calls:
             return False
-        return not any(ring.talking and ring.offer.call == claim.call for ring in self._rings_on(channel))
+        # A caller whose talk goes on without them was swapped out of its bridge.
+        talk = self.talk_of(channel)
+        return talk is None or not (talk.over or self.bridges.of(channel))
+
+    def talk_of(self, caller: str) -> Ringing | None:
+        """The talk that the call on this channel has or had."""
+        call = self.calls[caller].call
+        return next((ring for ring in self._rings_on(caller) if ring.talking and ring.offer.call == call), None)
 
     def talking_on(self, offer: OfferId) -> str | None:
         """The name of the agent's own channel."""
@@ -318,9 +327,9 @@ class Legs:
         self.bridges.leave(channel)
         if ring := self._followed.get(channel):
             self._leg_gone(ring, channel)
-        self._caller_gone(channel)
+        self.caller_gone(channel)
 
-    def _caller_gone(self, channel: str) -> None:
+    def caller_gone(self, channel: str) -> None:
         if claim := self.calls.pop(channel, None):
             self._caller_left(claim.call)
             self._end_legless(channel, Outcome.CANCELLED)

@@ -13,11 +13,12 @@ from ami_bridge.mirror import Mirror, Switches
 from ami_bridge.outgoing import Outgoing
 from ami_bridge.phones import Phones
 from ami_bridge.probe import Probe
+from ami_bridge.redirects import Redirects
 from ami_bridge.stand_ins import StandIns
 from ami_bridge.survey import VARIABLES, Survey
 from ami_bridge.transfers import Transfers
 from asterisk_conf.channel import FIRST_SEEN, HUNT_EVENT, SWITCH, USER_EVENT
-from asterisk_conf.claim import RESTRICTED, ClaimReader
+from asterisk_conf.claim import ClaimReader
 from engine.events import Event
 from engine.words import DeviceState, Result
 
@@ -75,7 +76,8 @@ class Session:
         self._listener = listener
         pbx = listener.claims.pbx
         self.legs = Legs(lambda: listener.claims, listener.tell)
-        transfers = Transfers(self.legs, lambda: listener.claims, listener.tell, self._later, self._read_presentation)
+        transfers = Transfers(self.legs, lambda: listener.claims, listener.tell, self._later, self._read)
+        self.redirects = Redirects(self.legs, self._later, self._read)
         self.fence = Fence(link, listener.term)
         self.stand_ins = StandIns(link)
         self._outgoing = Outgoing(listener.called)
@@ -103,6 +105,7 @@ class Session:
     def close(self) -> None:
         """Once its link has ended. This breaks its reference cycles, so that the calls it remembers are freed now."""
         self._handlers.clear()
+        del self.redirects
         self.link.on_event = self.link.on_pong = ignore
 
     def _sort(self, message: Message) -> None:
@@ -115,14 +118,11 @@ class Session:
         """Unless the link has ended by then."""
         asyncio.get_running_loop().call_later(seconds, lambda: action() if self.link.alive else None)
 
-    def _read_presentation(self, channel: str, then: Callable[[int], None]) -> None:
-        """A channel that has gone cannot say, and counts as withheld."""
-
+    def _read(self, channel: str, variable: str, then: Callable[[str], None]) -> None:
         def answered(reply: asyncio.Future[list[Message]]) -> None:
-            value = "" if reply.exception() else reply.result()[0].get("Value", "")
-            then(int(value) if value.isdecimal() else RESTRICTED)
+            then("" if reply.exception() else reply.result()[0].get("Value", ""))
 
-        self.link.ask("Getvar", Channel=channel, Variable="CALLINGPRES").add_done_callback(answered)
+        self.link.ask("Getvar", Channel=channel, Variable=variable).add_done_callback(answered)
 
     def _booted(self, message: Message) -> None:
         self._booted_at = self._listener.now() - float(message.get("Uptime", "inf"))
@@ -141,6 +141,8 @@ class Session:
     def _dial_end(self, message: Message) -> None:
         self.legs.dial_end(message)
         self._outgoing.dial_end(message)
+        if message["DialStatus"] == "CANCEL":
+            self.redirects.suspect(message.get("Uniqueid", ""))
 
     def _key(self, message: Message) -> None:
         if message["Direction"] == "Received" and (claim := self.legs.calls.get(message["Uniqueid"])):

@@ -27,8 +27,8 @@ EXPLAINED_WITHIN = 0.25
 """Seconds for which such a Hangup is put aside. An ordinary hang-up never is."""
 
 Later = Callable[[float, Callable[[], None]], object]
-ReadPresentation = Callable[[str, Callable[[int], None]], None]
-"""Asks Asterisk how a channel's caller id may be shown, and calls back with the answer."""
+Read = Callable[[str, str, Callable[[str], None]], None]
+"""Asks Asterisk for a channel's variable, and calls back with its value. That is empty if the channel has gone."""
 
 
 class Side(NamedTuple):
@@ -61,13 +61,13 @@ class Transfers:
         claims: Callable[[], ClaimReader],
         tell: Callable[[Event], None],
         later: Later,
-        read_presentation: ReadPresentation,
+        read: Read,
     ) -> None:
         self._legs = legs
         self._claims = claims
         self._tell = tell
         self._later = later
-        self._read_presentation = read_presentation
+        self._read = read
         self._put_aside: dict[str, Message] = {}
         """Hangups, by channel."""
         self._early: Recent[Callable[[str], None]] = Recent()
@@ -148,9 +148,10 @@ class Transfers:
         if ring := self._legs.ring_of(held.channel):
             self._tell(CallHandedOver(call, ring.origin, ring.offer.call))
         elif held.peer:
-            self._read_presentation(held.peer.uniqueid, partial(self._name_stranger, held.peer, call))
+            self._read(held.peer.uniqueid, "CALLINGPRES", partial(self._name_stranger, held.peer, call))
 
-    def _name_stranger(self, party: Party, call: str, presentation: int) -> None:
-        identity = self._claims().identity(party, presentation)
+    def _name_stranger(self, party: Party, call: str, presentation: str) -> None:
+        """A channel that has gone cannot say whether its number is withheld, so it counts as withheld."""
+        identity = self._claims().identity(party, int(presentation)) if presentation.isdecimal() else None
         customer = Origin("", identity, caller=party.number, caller_name=party.name, linkedid=party.linkedid)
         self._tell(CallHandedOver(call, customer))

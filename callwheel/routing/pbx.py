@@ -150,6 +150,10 @@ class Pbx:
         if session := self.bridge.session:
             session.link.ask("AbsoluteTimeout", Channel=session.legs.current(channel), Timeout=f"{seconds:.3f}")
 
+    def request_broke_off(self, channel: str) -> None:
+        if session := self.bridge.session:
+            session.redirects.suspect(channel)
+
     def agent_asked(self, agent: str, wish: str) -> None:
         site = self._router.site
         if plan := site.plan.agents.get(agent):

@@ -68,6 +68,9 @@ class Desk:
         self.requests.append(request)
         request.on_dropped, request.on_acknowledged = self.dropped.append, self.acknowledged.append
 
+    def request_broke_off(self, channel):
+        pass
+
     async def connect(self, sent):
         reader, writer = await asyncio.open_connection(*self.address)
         writer.write(sent)

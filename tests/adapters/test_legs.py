@@ -49,3 +49,15 @@ async def test_a_ring_that_overtook_the_list_of_channels_is_still_followed():
 
     link.ask = list_nothing
     assert (await session._survey()).conclude(0).offers == set(newer.offers)
+
+
+def test_a_ring_all_that_is_listed_before_it_has_all_of_its_legs_keeps_all_of_its_agents():
+    told = []
+    legs = Legs(None, told.append)
+    both = {"Linkedid": "caller", "Exten": "s", "CallerIDNum": "", "CallerIDName": ""}
+    variables = ["CALLWHEEL_CALL=caller~1~0~main~~", "CALLWHEEL_RINGS=1", "CALLWHEEL_AGENT=a+b", "CALLWHEEL_NEXT=all"]
+    variables.append("CALLWHEEL_RANG_AT=9.99")
+    caller = both | {"Uniqueid": "caller", "Channel": "PJSIP/trunk-1", "Context": "callwheel", "Variable": variables}
+    leg = both | {"Uniqueid": "near", "Channel": "Local/to-a@callwheel-leg-1;1", "Context": "callwheel-leg"}
+    Survey([caller, leg], ClaimReader("pbx", lambda _: None), legs, (set(), set()), pbx_time=10).adopt()
+    assert [event.claim.agents for event in told] == [("a", "b")]

@@ -18,9 +18,7 @@ PEER = "DIALEDPEERNAME"
 TRANSFERER = "TRANSFERERNAME"
 """An attended transfer by feature keys sets it, on its Local channel, to the name of the agent's channel."""
 PRESENTATION = "CALLINGPRES"
-PHONE = "CALLWHEEL_LEG"
-"""connect.j2 sets it, on the leg that answered, to the name of the phone's channel, which may be behind that leg."""
-OF_A_TRANSFER = TRANSFERER, PRESENTATION, PHONE, Variable.RING, Variable.TALK
+OF_A_TRANSFER = TRANSFERER, PRESENTATION, Variable.RING, Variable.TALK
 SETTLED_AFTER = 1.0
 """Seconds by when a ring has made all of its legs."""
 OF_THE_RING = Variable.GROUP, Variable.RANG_AT, Variable.ANSWERED_AT
@@ -63,6 +61,7 @@ class Survey:
             self._by_ring[variables_of(status).get(Variable.RING, "").partition("|")[0]].append(status)
             if status.get("BridgeID"):
                 self._by_bridge[status["BridgeID"]].append(status)
+        self._by_talk = {variables_of(status).get(Variable.TALK): status for status in statuses}
         self._callers = list(self._read_callers(claims))
         inside = {claim.origin.uniqueid for claim, _, _ in self._callers}
         channels, rings = known
@@ -166,16 +165,14 @@ class Survey:
 
     def _agents_channel(self, dialler: Message) -> Message | None:
         """The phone that answered the dialler, or None if it has since gone, as after a transfer."""
-        name = variables_of(dialler).get(PEER, "")
+        has = variables_of(dialler)
+        name = has.get(PEER, "")
+        if name.startswith("Local/") and has.get(Variable.RING) and has.get(Variable.CALL):
+            return self._by_talk.get(has[Variable.CALL])
+        # The dialplan of version 0.1.0 did not mark the phone behind a Local channel.
         answered = self._by_name.get(name)
         if answered is None and name.startswith("Local/"):
-            # Optimised away: the phone has taken its place in the bridge, unless it has since transferred the caller.
-            peer, has = self._peer(dialler), variables_of(dialler)
-            if peer and has.get(Variable.RING):  # Version 0.1.0 marked neither channel.
-                return peer if variables_of(peer).get(Variable.TALK) == has[Variable.CALL] else None
-            return peer
-        if answered and (phone := variables_of(answered).get(PHONE)) and phone not in self._by_name:
-            return None
+            return self._peer(dialler)  # Optimised away: the phone has taken its place in the bridge.
         far_end = answered and self._by_name.get(channel_of(answered).far_end or "")
         return self._agents_channel(far_end) if far_end and variables_of(far_end).get(PEER) else answered
 

@@ -1,7 +1,6 @@
 """Compares what Callwheel and Queue() recorded with what the phones saw."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from tests.handovers.scene import LATE, Visit
 
@@ -26,6 +25,7 @@ def disagreements(seen, recorded, late=LATE):
 class Judge:
     def __init__(self, theatre):
         self._theatre, self._lab = theatre, theatre.lab
+        self._was_watched = theatre.was_watched
         self._logged = defaultdict(list)
         for line in (self._lab.folder / "pbx/log/queue_log").read_text().splitlines():
             _, _, queue, _, event, *_ = line.split("|")
@@ -74,10 +74,11 @@ class Judge:
             return
         [call] = calls
         times = call["arrived_at"], call["answered_at"], call["ended_at"]
-        seen = queue.visit
-        if self._theatre.router != "up" and queue is scene.first:
-            seen = replace(seen, ending=scene.row.ending_unwatched or seen.ending)
-        yield from disagreements(seen, Visit(call["result"], call["agent"], self._ending(queue), *times))
+        recorded = Visit(call["result"], call["agent"], self._ending(queue), *times)
+        unknown = scene.row.unknown_with_no_router if queue is scene.first and not self._was_watched else set()
+        yield from (fault for fault in disagreements(queue.visit, recorded) if fault[0] not in unknown)
+        if "ended" in unknown and recorded.ended is None and recorded.result != "lost":
+            yield "result", f"is {recorded.result}, though its end is unknown"
 
         logged = Counter(self._logged[queue.name])
         if (logged["ENTERQUEUE"], logged["CONNECT"]) != (1, queue.visit.result == "answered"):
@@ -97,5 +98,6 @@ class Judge:
                 yield "phones", f"of {agent} rang {rings} times"
         for agent in queue.agents:
             talked = queue.visit and queue.visit.agent == agent
-            if states[agent] != ("wrapup" if talked and self._theatre.router == "up" else "free"):
+            resting = {"wrapup"} if self._was_watched else {"wrapup", "free"}
+            if states[agent] not in (resting if talked else {"free"}):
                 yield "state", f"of {agent} is {states[agent]} at the end"

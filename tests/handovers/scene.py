@@ -17,7 +17,7 @@ PATIENCE = 40
 
 @dataclass
 class Moment:
-    """From when a phone began a step until the phones and the PBX had seen its effect."""
+    """From when a phone began a step until the phones, the PBX and the router had seen its effect."""
 
     began: float = field(default_factory=time.time)
     seen: float = 0
@@ -81,7 +81,7 @@ class Scene:
 
     @asynccontextmanager
     async def moment(self):
-        """A step lasts until the PBX has sent its events, so that a slow machine slows the play down with it."""
+        """A step lasts until the PBX and the router have caught up, so a slow machine slows the play down."""
         step = Moment()
         yield step
         await self.theatre.catch_up()

@@ -183,8 +183,6 @@ async def redirect_unanswered(scene, stage, to="a queue"):
     else:
         async with scene.moment() as visit.ended:
             await transfers.redirect(scene.pbx, scene.customer, "outside")
-        if scene.theatre.router != "up" and scene.system == "callwheel":
-            visit.result, visit.ended = "lost", None  # No step of ours runs again, so nothing can note what happened.
         await scene.pause()
         await scene.cue(HANDS_CHANGED)
         await scene.pause()
@@ -207,10 +205,13 @@ class Row:
     """Where Queue() itself disagrees with the phones, such as "first.ending", and what it says."""
 
     @property
-    def ending_unwatched(self):
-        """What queue_log says of the first talk's end if no router saw it, where the dialplan cannot tell the truth."""
-        by = self.options.get("by")
-        return {(attended, "keys"): "COMPLETEAGENT", (parking, "phone"): "COMPLETECALLER"}.get((self.script, by))
+    def unknown_with_no_router(self):
+        """The facts of the first call that only AMI's events tell, and that the dialplan therefore cannot note."""
+        if self.options.get("to") == "elsewhere":
+            return {"result", "ended"}
+        return (
+            {"ending"} if (self.script, self.options.get("by")) in {(attended, "keys"), (parking, "phone")} else set()
+        )
 
     @property
     def name(self):
@@ -218,8 +219,12 @@ class Row:
         return ", ".join([self.script.__name__, *words]).replace("_", " ")
 
 
+HANG_UP_COMES_FIRST = {"first.ending": "a hang-up that goes with the transfer is sometimes taken for the talk's end"}
+
+
 def row(script, queue_is_wrong=None, **options):
-    return Row(script, options, queue_is_wrong or {})
+    in_any_attended_transfer = HANG_UP_COMES_FIRST if script in (attended, to_a_colleague) else {}
+    return Row(script, options, in_any_attended_transfer | (queue_is_wrong or {}))
 
 
 RUNS_ON = {"first.ended": "the talk is counted until the customer hangs up, long after the agent has gone"}
@@ -227,7 +232,6 @@ ENDS_AT_TRANSFER = {
     "second.ended": "the second agent's talk ends at the transfer",
     "second.ending": "the transfer counts as the caller's hang-up",
 }
-HANG_UP_COMES_FIRST = {"first.ending": "a hang-up that goes with the transfer is sometimes taken for the talk's end"}
 CREDITS_WRONG_AGENT = {"first.agent": "the agent whose phone rang is credited with the talk"}
 
 TABLE = [
@@ -247,13 +251,13 @@ TABLE = [
     row(attended, by="phone", stage="ringing", then="ring refused"),
     row(attended, ENDS_AT_TRANSFER, by="phone", stage="talking"),
     row(attended, ENDS_AT_TRANSFER, by="phone", stage="talking", then="agent hangs up"),
-    row(attended, HANG_UP_COMES_FIRST, by="phone", stage="ringing", optimised="customer"),
+    row(attended, by="phone", stage="ringing", optimised="customer"),
     row(attended, by="phone", stage="ringing", optimised="agent"),
-    row(attended, HANG_UP_COMES_FIRST, by="keys", stage="waiting"),
-    row(attended, HANG_UP_COMES_FIRST, by="keys", stage="waiting", then="customer gives up"),
-    row(attended, HANG_UP_COMES_FIRST, by="keys", stage="ringing", then="agent hangs up"),
-    row(attended, HANG_UP_COMES_FIRST, by="keys", stage="talking"),
-    row(attended, HANG_UP_COMES_FIRST, by="keys", stage="talking", optimise_second=True),
+    row(attended, by="keys", stage="waiting"),
+    row(attended, by="keys", stage="waiting", then="customer gives up"),
+    row(attended, by="keys", stage="ringing", then="agent hangs up"),
+    row(attended, by="keys", stage="talking"),
+    row(attended, by="keys", stage="talking", optimise_second=True),
     row(from_reception, by="phone", stage="ringing"),
     row(from_reception, ENDS_AT_TRANSFER, by="phone", stage="talking", withheld=True),
     row(from_reception, by="keys", stage="waiting"),

@@ -10,12 +10,13 @@ from tests.handovers.judge import Judge
 from tests.handovers.table import TABLE
 from tests.handovers.theatre import ROUTER_MODES, Theatre
 
-ALWAYS = {("22", "one ring", "up"), ("22", "ring_all", "returns")}
+ALWAYS = {("22", "one ring", "up"), ("22", "ring_all", "restarts")}
 RUNS = [
     pytest.param(version, strategy, router, marks=() if (version, strategy, router) in ALWAYS else pytest.mark.thorough)
     for version in ("22", "16")
     for strategy in ("one ring", "ring_all")
     for router in ROUTER_MODES
+    if (strategy, router) != ("ring_all", "returns")  # The fallback rings one agent at a time.
 ]
 
 
@@ -34,7 +35,5 @@ async def test_the_records_agree_with_the_phones(tmp_path, version, strategy, ro
         await theatre.play()
         with suppress(NotSeen):
             await until(all_agree, "the records to be complete")
-    import pickle
-
     assert not faults, "\n".join(["", *faults])
     assert "Traceback" not in theatre.lab.router.log.read_text()

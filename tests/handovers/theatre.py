@@ -4,12 +4,11 @@ import asyncio
 import json
 import signal
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from itertools import count
 
-import aiohttp
-
 from ami_bridge.link import Link
+from asterisk_conf.channel import LAMP, LAMP_STATES, SWITCH, SWITCH_STATES
 from asterisk_conf.render import EVENTS
 from callwheel.config.document import Document
 from callwheel.lab.install import find
@@ -20,10 +19,13 @@ from tests.handovers.table import CALL_BEGUN, HANDS_CHANGED
 
 APART = 0.1
 """Seconds between one scene's steps and the next scene's, so that the PBX never has to do them all at once."""
+SPARE = "spare"
+"""An agent who takes no calls."""
 QUEUE_EVENTS = ("QueueCallerJoin", "QueueCallerLeave", "AgentConnect", "AgentComplete")
 ROUTER_MODES = {
     "up": {},
     "dies": {CALL_BEGUN: "stop"},
+    "restarts": {CALL_BEGUN: "stop", HANDS_CHANGED: "start"},
     "returns": {None: "stop", HANDS_CHANGED: "start"},
 }
 """What the router does at each cue, and at None before the first call. It always runs again after the last."""
@@ -36,7 +38,7 @@ class Tap:
         self.events = []
         self.entered = set()
         self.locals_gone = set()
-        self.marks = {}
+        self._expected = {}
         self.said = set()
         """Each event with the SIP account of its channel, and with its caller name."""
 
@@ -48,9 +50,13 @@ class Tap:
             f"eventfilter = ^Event: ({names})[[:space:]]\neventfilter = Application: AGI[[:space:]]\n"
         )
 
+    def expect(self, device, state):
+        return self._expected.setdefault((device, state), asyncio.Event())
+
     def heard(self, event):
-        if event.get("UserEvent") == "mark":
-            self.marks.pop(event["Mark"]).set()
+        if event["Event"] == "DeviceStateChange":
+            if echo := self._expected.pop((event["Device"], event["State"]), None):
+                echo.set()
             return
         self.events.append((time.time(), event))
         if event.get("Channel", "").startswith("PJSIP/"):
@@ -63,7 +69,7 @@ class Tap:
 
 
 def site_file(scenes, ring_all, wrapup):
-    agents, groups, flows = {}, {}, {}
+    agents, groups, flows = {SPARE: {"number": 999}}, {}, {}
     for scene in scenes:
         for queue in scene.queues:
             for name in queue.agents:
@@ -109,8 +115,13 @@ class Theatre:
         self.lab.add_to_pbx(pbx_files(self.scenes, ring_all, self.lab.rehearsal.data["agents"]))
         self.lab.add_to_pbx({"manager.conf": Tap.login(self.lab.layout.password("tap"))})
         self._cues = {cue: (set(), asyncio.Event()) for cue in ROUTER_MODES[router] if cue}
-        self._marks = count()
+        self._probing, self._probes, self._probed_at, self._is_spare_on = asyncio.Lock(), count(), 0, True
         self._progress = asyncio.Condition()
+
+    @property
+    def was_watched(self):
+        """Whether a router heard every event. On an overloaded machine it drops an AMI link that lags."""
+        return self.router == "up" and "out of step" not in self.lab.router.log.read_text()
 
     @asynccontextmanager
     async def open(self):
@@ -146,14 +157,27 @@ class Theatre:
         await asyncio.sleep(APART * self.scenes.index(scene))
 
     async def catch_up(self):
-        """Until the PBX has sent all the events that it has made so far, and the router has had its turn."""
-        name = str(next(self._marks))
-        heard = self.tap.marks[name] = asyncio.Event()
-        await self.lab.console.ask("UserEvent", UserEvent="mark", Mark=name)
-        await asyncio.wait_for(heard.wait(), PATIENCE)
-        with suppress(aiohttp.ClientError):  # The router may be down.
-            async with aiohttp.request("GET", f"http://{self.lab.layout.http}/healthz"):
-                pass
+        """Until the PBX has sent all the events that it has made so far, and the router has dealt with them.
+
+        One probe serves all the scenes that were waiting when it began.
+        """
+        asked_at = time.monotonic()
+        async with self._probing:
+            if self._probed_at < asked_at:
+                self._probed_at = time.monotonic()
+                await asyncio.wait_for(self._probe(), PATIENCE)
+
+    async def _probe(self):
+        """Turn a spare agent's switch. The PBX reports that in its turn, and a router then turns the agent's lamp."""
+        if self.lab.router.process:
+            self._is_spare_on = not self._is_spare_on
+            device, state = SWITCH + SPARE, SWITCH_STATES[self._is_spare_on]
+            echo = self.tap.expect(LAMP + SPARE, LAMP_STATES[self._is_spare_on])
+        else:
+            device, state = f"Custom:probe-{next(self._probes)}", "INUSE"
+            echo = self.tap.expect(device, state)
+        await self.lab.console.ask("Setvar", Variable=f"DEVICE_STATE({device})", Value=state)
+        await echo.wait()
 
     async def cue(self, scene, name):
         """Wait until every scene has got this far, and the router has done its part."""

@@ -39,7 +39,8 @@ def import_agents(file: Path, dry_run: bool, with_hand_edits: bool) -> None:
         click.echo(f"Ignoring the columns {show.plain(', '.join(columns))}.", err=True)
 
     path = config_file()
-    hand_edits = control.ask(path, "unloaded_changes") if control.is_running(path) else []
+    is_running = control.is_running(path)
+    hand_edits = control.ask(path, "unloaded_changes") if is_running else []
     listed = "\n".join(f"  {show.plain(line)}" for line in hand_edits)
     is_blocked = bool(hand_edits) and not with_hand_edits
     try:
@@ -65,7 +66,9 @@ def import_agents(file: Path, dry_run: bool, with_hand_edits: bool) -> None:
     if edit.said and hand_edits:
         click.echo("\n".join([HAND_EDITS, listed, *[WHAT_TO_DO] * is_blocked]))
     if edit.said and not dry_run:
-        for note in asker()("imported", sheet=show.plain(file), changed=edit.said, added=edit.added)["notes"]:
+        # With no edits by hand, the leader has seen every removal. A standby's file may just lack a newer agent.
+        maybe_reused = [] if is_running and not hand_edits else edit.added
+        for note in asker()("imported", sheet=show.plain(file), changed=edit.said, added=maybe_reused)["notes"]:
             click.echo(show.plain(note))
         if control.is_running(path):
             change("Reloaded.", "reload")

@@ -30,7 +30,7 @@ def _digest(secret: str) -> str:
 
 
 def is_suspended(user: UserRecord) -> bool:
-    """An agent's login is of use only while they are in the file."""
+    """An agent's login is suspended while that agent is not in the file."""
     return user.role == Role.AGENT and is_key(user.agent)
 
 

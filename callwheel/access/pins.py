@@ -39,7 +39,7 @@ class Pins:
         return record if record and record.hash else None
 
     def put(self, record: PinRecord) -> None:
-        """One with an empty hash leaves the agent with no PIN."""
+        """A record with an empty hash leaves the agent with no PIN."""
         self._pins[record.agent] = record
         self._store.keep(record)
 

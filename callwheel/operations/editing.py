@@ -139,8 +139,8 @@ async def delete(parts: Assembly, scope: Scope, part: Section, name: Text, versi
 async def imported(books: Books, scope: Scope, sheet: str, changed: list[str], added: list[str]) -> shapes.Done:
     """The command has edited the file itself, with the rights of whoever typed it. This puts that on record.
 
-    An id that it `added` was not in the file. If the store has a holder for it, they were removed by hand, and no
-    reload or start has seen the file without them.
+    `added` has the new ids that may have been removed by hand since the last reload or start. If the store still has
+    a holder for such an id, that holder has left, and the imported agent is a new person.
     """
     async with books.accounts.turn:
         latest = (books.tenures.latest(AGENT, name) for name in added)

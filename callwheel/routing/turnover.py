@@ -1,6 +1,6 @@
 """Agents and groups that leave the file, and ids that come back.
 
-Every start and reload holds the file against the tenures in the store, so it does not matter how the file was
+Every start and reload compares the file with the tenures in the store, so it does not matter how the file was
 changed. Nothing of a leaver's is deleted. Their users and sticky callers point at their key instead of the id, and
 their `Belongings` are put aside in their tenure when the id is used again.
 """
@@ -42,9 +42,10 @@ def _told_of_user(user: UserRecord, tenure: TenureRecord) -> str:
 
 
 def end_tenures(kind: str, absent: list[TenureRecord], now: float, tenures: Tenures, accounts: Accounts) -> list[str]:
-    """Of ids that are not in the file. This needs no running router. Returns what to tell whoever removed them.
+    """End the tenures of ids that are not in the file, and return what to tell whoever removed them.
 
-    A tenure that has ended already can have a new user, if its id came and went again while no router ran.
+    This needs no running router. A tenure that has ended already can have a new user, if its id came and went again
+    while no router ran.
     """
     users = accounts.relink(kind, {tenure.id: key_of(tenure) for tenure in absent})
     suspended = " Their PIN, switch and sticky callers are suspended." if kind == AGENT else ""
@@ -168,7 +169,7 @@ class Turnover:
         self._belongings.give_agent(name, belongings, site.new_agents_on)
         agent = self._floor.agents[name]
         if agent.listed and agent.shown and agent.shown.at < tenure.since:
-            self._store.keep(agent.shown._replace(at=tenure.since))  # Or the leaver's last state would run on.
+            self._store.keep(agent.shown._replace(at=tenure.since))  # This ends the leaver's last state.
 
     def _reassign_sticky_callers(self) -> None:
         """The pairs of an agent who is not in the file have that agent's key, which the engine does not know."""

@@ -5,7 +5,10 @@ The history records only the id, so the time of a row says whose row it is. That
 written late.
 
 Each holder has a *key* that never changes: `101~1` is the first holder of the id 101. No id has a `~` in it. The
-history shows a holder under a *label*: the plain id for the latest holder, and the key for each earlier one.
+history shows a holder under a *label*: the plain id for the latest holder, and the key for each earlier one. Users
+and sticky callers point at a holder by a *link*: the plain id while that holder is in the file, and otherwise the key.
+
+A *tenure* is one unbroken period in which one holder had the id. A holder who was restored has several.
 """
 
 from bisect import bisect_right
@@ -69,20 +72,20 @@ class Holders:
         return name if then.holder == latest.holder else key_of(then)
 
     def link(self, kind: str, name: str, at: float) -> str:
-        """As `as_link`, of whoever held the id at that time."""
+        """The link of whoever held the id at that time."""
         return self.as_link(kind, self.label(kind, name, at))
 
     def as_link(self, kind: str, name: str) -> str:
-        """Of a key, or of an id's latest holder: the plain id while they are in the file, and otherwise the key."""
-        if (tenures := self._tenures.get((kind, id_of(name)))) is None or name not in (
-            id_of(name),
-            key_of(tenures[-1]),
-        ):
+        """The link of the holder with this key. A plain id stands for its latest holder."""
+        if (tenures := self._tenures.get((kind, id_of(name)))) is None:
             return name
-        return id_of(name) if tenures[-1].until is None else key_of(tenures[-1])
+        latest = tenures[-1]
+        if is_key(name) and name != key_of(latest):
+            return name
+        return latest.id if latest.until is None else key_of(latest)
 
     def as_label(self, kind: str, name: str) -> str:
-        """Takes a key too."""
+        """The label of the holder with this key. A plain id is returned as it is."""
         tenures = self._tenures.get((kind, id_of(name)))
         return id_of(name) if tenures and key_of(tenures[-1]) == name else name
 

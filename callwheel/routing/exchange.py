@@ -78,7 +78,8 @@ class Exchange:
             first = not any(pbx.bridge.session for other, pbx in self.pbxs.items() if other != name)
             self._gate = Gate(self.pbxs.keys() if first else set(), self._release)
         self._gate.expect(waiting)
-        self._gate.joined(name)
+        if session := self.session(name):  # Its link may have ended this instant.
+            self._gate.joined(name, session.link)
         return self._gate
 
     def _release(self, requests: list[Request]) -> None:

@@ -1,15 +1,19 @@
-"""The short form of `make chaos`."""
+"""The short form of `make chaos`. test_judge.py shows that the checks of the records can fail."""
 
 import pytest
 
-from tests.chaos.storm import FAULTS, Storm
+from tests.chaos.faults import Faults
+from tests.chaos.storm import Storm
+from tests.chaos.traffic import KINDS
 
 
-async def test_no_fault_drops_a_call_rings_twice_holds_an_agent_or_loses_a_switch(tmp_path):
+async def test_every_kind_of_call_is_connected_and_truly_recorded_through_every_fault(tmp_path):
     storm = await Storm(tmp_path, calls=1000, seed=1, calm=0.5).run()
     assert {check: some for check, some in storm.complaints.items() if some} == {}
-    assert all(storm.tally[kind] for kind in (*FAULTS, "hunted"))
-    assert storm.tally["talked"] + storm.tally["lost with Asterisk"] == 1000
+    assert set(storm.fault_tally) == set(Faults.ALL)
+    assert set(storm.traffic.tally) == set(KINDS)
+    assert storm.traffic.hunted
+    assert len(storm.traffic.customers) == 1000
 
 
 @pytest.mark.parametrize(

@@ -141,4 +141,9 @@ class Request:
         self._stop_holding()
         if self.on_dropped:
             self.on_dropped(self)
-            self._remote.request_broke_off(self.asked.claim.origin.uniqueid)
+            self._remote.request_broke_off(self.asked.claim.origin.uniqueid, self._give_timer_back)
+
+    def _give_timer_back(self) -> None:
+        """A caller who was redirected elsewhere still has our watchdog, which would hang up on them."""
+        left = 0 if self._admins_limit == NEVER else max(0.001, self._admins_limit - self._loop.time())
+        self._remote.set_timeout(self.asked.claim.origin.uniqueid, left)

@@ -4,7 +4,7 @@ AGI takes no command while one is playing, so whatever cannot wait goes round by
 """
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, Protocol
 
 from agi.session import Session, command
@@ -19,7 +19,7 @@ class Remote(Protocol):
 
     def set_timeout(self, channel: str, seconds: float) -> None: ...
 
-    def request_broke_off(self, channel: str) -> None: ...
+    def request_broke_off(self, channel: str, if_redirected: Callable[[], None]) -> None: ...
 
 
 class Speaker:

@@ -147,12 +147,15 @@ class Pbx:
             session.link.ask("ControlPlayback", Channel=session.legs.current(channel), Control="stop")
 
     def set_timeout(self, channel: str, seconds: float) -> None:
-        if session := self.bridge.session:
+        """0 turns the timer off, which the action AbsoluteTimeout refuses to do."""
+        if (session := self.bridge.session) and seconds:
             session.link.ask("AbsoluteTimeout", Channel=session.legs.current(channel), Timeout=f"{seconds:.3f}")
+        elif session:
+            session.link.ask("Setvar", Channel=session.legs.current(channel), Variable="TIMEOUT(absolute)", Value="0")
 
-    def request_broke_off(self, channel: str) -> None:
+    def request_broke_off(self, channel: str, if_redirected: Callable[[], None]) -> None:
         if session := self.bridge.session:
-            session.redirects.suspect(channel)
+            session.redirects.suspect(channel, if_redirected)
 
     def agent_asked(self, agent: str, wish: str) -> None:
         site = self._router.site

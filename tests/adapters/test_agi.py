@@ -68,7 +68,7 @@ class Desk:
         self.requests.append(request)
         request.on_dropped, request.on_acknowledged = self.dropped.append, self.acknowledged.append
 
-    def request_broke_off(self, channel):
+    def request_broke_off(self, channel, if_redirected):
         pass
 
     async def connect(self, sent):

@@ -41,3 +41,18 @@ async def test_a_callers_feature_keys_reach_the_extensions_of_the_context_that_c
     await until(lambda: site.call_of("alice").answered, "the talk")
     await transfers.blind_by_keys(site.call_of("alice"), SECOND)
     await until(lambda: site.phones.lines_of("b"), "b to ring")
+
+
+@pytest.mark.parametrize("to", ["outside", SECOND])
+async def test_a_waiting_caller_who_is_redirected_is_rid_of_the_watchdog(start, to):
+    site = await start("ab", top=two_teams())
+    await site.do("a is busy; alice dials; expect alice to wait")
+    pbx, call = site.stage.console, site.call_of("alice")
+    channel = (await transfers.channel_at(pbx, call))["Channel"]
+    await transfers.redirect(pbx, call, to)
+
+    async def has_no_timer():
+        return float(await pbx.read("TIMEOUT(absolute)", channel)) == 0
+
+    await until(has_no_timer, "the channel's timer to be off")
+    assert ((await site.ended("alice"))["result"], call.ended) == ("abandoned", False)

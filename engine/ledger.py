@@ -17,6 +17,7 @@ WHY_LEFT = {
     Result.ANSWERED: Rule.PICKED_UP,
     Result.CALLBACK: Rule.CALLBACK,
     Result.LOST: Rule.VANISHED,
+    Result.UNAVAILABLE: Rule.NO_ROUTER,
 }
 PACE_WEIGHT = 0.25
 """How far each answered wait moves a flow's pace."""

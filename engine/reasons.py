@@ -27,7 +27,7 @@ class Rule(StrEnum):
     GIVEN = "a person gave the call to {}"
     AGAIN = "every free agent has been rung, {} longest ago"
     FIRST_IN_LINE = "the call was first in line"
-    UNSEEN = "{} was rung without this router's say"
+    UNSEEN = "the plain hunt or an earlier router chose {}"
     # Why it waits.
     HELD_BACK = "its customer is being called back for another request"
     NOBODY_FREE = "no agent who may take the call is free"
@@ -48,6 +48,7 @@ class Rule(StrEnum):
     TALKED = "{} talked to the caller"
     PICKED_UP = "somebody picked up the call from the phone that rang"
     CALLER_LEFT = "the caller hung up"
+    NO_ROUTER = "no router answered, and the plain hunt found nobody in time"
     DIALPLAN = "the dialplan ended the call by itself"
     VANISHED = "the call ended while no router was watching"
     # A reason that an earlier router has already put in words, with its basis.

@@ -159,6 +159,10 @@ def _conclude(
     key = past.key if past and past.key else None
     if result is Result.KEY:
         reason = because(Rule.KEY, key)
+    elif result is Result.CLOSED and call.flow:
+        reason = because(Rule.CLOSED, call.flow)
+    elif result is Result.UNKNOWN_NUMBER:
+        reason = because(Rule.NO_FLOW, call.origin.number)
     elif result is Result.ANSWERED:  # The note of its talk was past the journal's limit.
         result, reason = Result.LOST, because(Rule.VANISHED)
     else:

@@ -71,7 +71,12 @@ def print_list(
             opening = ", "
         click.echo("[]" if opening == "[" else "]")
     else:
-        click.echo(show.figures(shown, [row for rows in pages for row in rows]))
+        click.echo(show.figures(shown, [_for_a_table(row) for rows in pages for row in rows]))
+
+
+def _for_a_table(row: Data) -> Data:
+    """Without a mark, an attempt to call somebody back looks like one more call from them."""
+    return row | {"result": f"{row['result']} (calling back)"} if row.get("callback") else row
 
 
 def _print_csv(operation: str, pages: Iterator[list[Data]]) -> None:

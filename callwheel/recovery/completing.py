@@ -1,27 +1,27 @@
 """Has the engine complete the records of calls that it missed, against what the store already has."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
+from callwheel.recovery import agent_time
 from callwheel.recovery.stored import read_stored
 from callwheel.routing.provisional import HeldCall
 from callwheel.routing.router import Router
 from callwheel.store.store import Store
-from engine.commands import OfferRecord, StateRecord
 from engine.events import CallRecovered
-from engine.floor import Floor
-from engine.past import PastCall, PastRing
-from engine.words import AgentState
+from engine.past import PastCall
 
 
 async def complete(
     router: Router, store: Store, pasts: Mapping[str, PastCall | None], going_on: Collection[str] = ()
 ) -> set[str]:
     """Complete the records of these calls, and commit them. Returns those that are now in the store with a result."""
-    live = router.engine.floor.calls
+    floor = router.engine.floor
+    live = floor.calls
     were_live = {name for name in pasts if name in live}
     await store.flush()
     stored = await store.change(read_stored, pasts.keys())
     router.spread_news()
+    talks: list[agent_time.MissedTalk] = []
     for name, past in pasts.items():
         has_just_ended = name in were_live and name not in live  # So what we read of it is out of date.
         if name in stored.finished or has_just_ended:
@@ -33,26 +33,14 @@ async def complete(
             offers = {offer.id: offer for offer in stored.offers[name]} | held.offers
             router.tell(CallRecovered(past, record, list(offers.values()), is_over))
             if is_over and past and past.talk:
-                for state in _states_of(router.engine.floor, past.talk, offers.get(past.talk.offer)):
-                    store.keep(state)
+                talks += agent_time.of_ended_talk(floor, past.talk, offers.get(past.talk.offer))
+            elif name in live and (talk := live[name].talk):
+                talks += agent_time.of_live_talk(floor, talk)
         if is_over:
             stored.finished.add(name)
+    if talks:
+        await store.flush()
+        for state in await store.change(agent_time.corrected_states, talks, floor.hour):
+            store.keep(state)
     await store.flush()
     return stored.finished
-
-
-def _states_of(floor: Floor, talk: PastRing, known: OfferRecord | None) -> Iterator[StateRecord]:
-    """The beginning and the end of a talk whose end the engine missed, for the report of its agent's time.
-
-    They go to the store alone, since a live event would show them as the agent's present state.
-    """
-    name = talk.offer.agent
-    was_seen = known is not None and known.ended_at is not None
-    if was_seen or talk.answered_at is None or talk.ended_at is None or floor.agent(name).plan.capacity > 1:
-        return
-    away = " ".join(sorted(floor.away.get(name, ())))
-    yield StateRecord(talk.answered_at, name, AgentState.TALKING, "", away)
-    if switch := floor.off.get(name):
-        yield StateRecord(talk.ended_at, name, AgentState.OFF, switch.reason, away)
-    else:
-        yield StateRecord(talk.ended_at, name, AgentState.FREE, "", away)

@@ -1,5 +1,6 @@
 """Every call reaches the history once, with its true result and times, however long the router was away."""
 
+import asyncio
 import signal
 import sqlite3
 import time
@@ -10,6 +11,7 @@ import pytest
 
 from asterisk_conf import journal
 from callwheel.lab.processes import until
+from tests.program.command import callwheel
 from tests.sip.conftest import NUMBER, always_on_both, on_both
 from tests.sip.test_dialplan import OWN_CONTEXT, disguised
 from tests.sip.test_legs import MOBILE, optimised_away
@@ -58,7 +60,8 @@ async def test_calls_that_the_fallback_handled_reach_the_history_queue_log_and_u
     assert (alice["answered_at"], alice["ended_at"]) == (by_the_wall(talk.answered_at), by_the_wall(talk.ended_at))
     assert await site.outcomes("alice") == [("a", "refused"), ("b", "talked")]
     assert (bob["result"], bob["ended_at"]) == ("abandoned", by_the_wall(site.call_of("bob").ended_at))
-    assert (await site.ended("carol"))["result"] == "unknown_number"
+    carol = await site.ended("carol")
+    assert (carol["result"], carol["reason"]) == ("unknown_number", "no flow has the number +442079460999")
     assert site.sticky() == ["b"]
     assert [row["id"] for row in (await site.stage.ask("report_unreached"))["rows"]] == [bob["id"]]
     assert await logged(site, alice, "COMPLETEAGENT") == ["ENTERQUEUE", "RINGNOANSWER", "CONNECT", "COMPLETEAGENT"]
@@ -112,6 +115,8 @@ async def test_a_talk_that_outlasts_the_outage_has_its_true_beginning(start):
     talk = site.line("b")
     await site.do("wait 1500ms; the router returns; expect b to be talking; b hangs up")
     alice = await site.ended("alice")
+    [row] = [row for row in (await site.stage.ask("report_agents"))["rows"] if row["agent"] == "b"]
+    assert row["talking"] == pytest.approx(talk.ended_at - talk.answered_at, abs=1)
     assert alice["arrived_at"] == by_the_wall(site.call_of("alice").began_at)
     assert (alice["answered_at"], alice["group"]) == (by_the_wall(talk.answered_at), "team")
     assert await site.outcomes("alice") == [("a", "refused"), ("b", "talked")]
@@ -221,6 +226,8 @@ async def test_a_callback_that_talks_through_an_outage_is_one_talk(start):
     query = "SELECT agent, ended_at FROM calls WHERE callback AND result IS NOT NULL"
     [record] = await until(lambda: site.stage.history(query), "the callback's record")
     assert tuple(record) == ("a", by_the_wall(talk.ended_at))
+    listed = await asyncio.to_thread(callwheel, "calls", "-c", site.stage.file)
+    assert listed.stdout.count("(calling back)") == listed.stdout.count("answered (calling back)") == 1
 
 
 async def test_notes_stay_until_the_store_has_committed_their_call(start):

@@ -2,16 +2,18 @@
 
 import sys
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from callwheel import control, show
 from callwheel.cli.base import config_file, config_option, main
 from callwheel.problem import Problem
+
+if TYPE_CHECKING:
+    from callwheel.store.backups import Restored
 
 
 def _progress(done: int, whole: int) -> None:
@@ -49,6 +51,7 @@ def restore(backup: Path, with_file: bool) -> None:
     from callwheel.config import load_without_services
     from callwheel.files import restore_site_file
     from callwheel.store import backups
+    from callwheel.store.reused_ids import InFile
     from callwheel.store.sqlite_files import unused_name
 
     path = config_file()
@@ -58,8 +61,9 @@ def restore(backup: Path, with_file: bool) -> None:
     if with_file and saved is None:
         raise Problem(f"{backup} does not include the site's file, so nothing was restored: leave out --with-file")
     wanted = saved if with_file or not path.exists() else None
-    place = load_without_services(path, wanted).store
-    restored = backups.restore(backup, place, path.resolve().parent, _progress)
+    site = load_without_services(path, wanted)
+    place, in_file = site.store, InFile(site.names, site.plan.groups) if wanted is None else None
+    restored = backups.restore(backup, place, in_file, path.resolve().parent, _progress)
     click.echo(f"Restored {place} from {backup}.")
     if restored.replaced:
         click.echo(f"The store that it replaced is kept as {restored.replaced}.")
@@ -70,11 +74,17 @@ def restore(backup: Path, with_file: bool) -> None:
             earlier = unused_name(path.resolve(), "replaced") if path.exists() else None
             restore_site_file(path.resolve(), wanted, earlier)
             click.echo(f"Restored {path}" + (f", and kept the file that it replaced as {earlier}." if earlier else "."))
-    _list_unknown(restored.unknown_callbacks)
+    _tell_of(restored)
 
 
-def _list_unknown(callbacks: Sequence[dict[str, Any]]) -> None:
-    if callbacks:
+def _tell_of(restored: "Restored") -> None:
+    for leaver in restored.leavers:
+        named = f" ({leaver.name})" if leaver.name else ""
+        click.echo(
+            f"The {leaver.kind} {leaver.id}{named} of the backup is not the one in the file, so what was theirs is "
+            f"suspended. If they are the same, start the router and run `callwheel {leaver.kind} restore {leaver.id}`."
+        )
+    if callbacks := restored.unknown_callbacks:
         rows = [
             (one["caller"], one["flow"], time.strftime("%F %R", time.localtime(one["requested_at"])))
             for one in callbacks
@@ -100,6 +110,7 @@ def copy(url: str, origin: str | None) -> None:
     from callwheel.config import load_without_services, values
     from callwheel.store.backups import as_store
     from callwheel.store.copying import move
+    from callwheel.store.reused_ids import InFile
 
     if not origin and control.is_running(config_file()):
         raise Problem(
@@ -113,11 +124,14 @@ def copy(url: str, origin: str | None) -> None:
     except ValueError as error:
         raise Problem(str(error)) from None
     with ExitStack() as stack:
-        rows_from, unknown = source, list[dict[str, Any]]()
+        rows_from, restored = source, None
         if origin and isinstance(source, Path):
-            rows_from, unknown = stack.enter_context(as_store(source))
+            site = load_without_services(config_file()) if config_file().exists() else None
+            in_file = InFile(site.names, site.plan.groups) if site else None
+            rows_from, restored = stack.enter_context(as_store(source, in_file))
         rows = move(rows_from, target.resolve() if isinstance(target, Path) else target, _progress)
     click.echo(
         f"Copied {rows:,} rows from {source} to {target}. Name it as `store`, and run `callwheel asterisk-conf` again."
     )
-    _list_unknown(unknown)
+    if restored:
+        _tell_of(restored)

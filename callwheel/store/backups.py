@@ -17,6 +17,8 @@ from callwheel.store.engines import StoreError, reported
 from callwheel.store.formats import FORMATS, read_format
 from callwheel.store.locks import FileLock
 from callwheel.store.place import Place, Postgres
+from callwheel.store.records import TenureRecord
+from callwheel.store.reused_ids import InFile, Lineage, part_from_leavers, read_lineage
 from callwheel.store.unfinished import Rows, Unfinished
 
 site_file = Table("site_file", MetaData(), Column("content", LargeBinary, nullable=False))
@@ -28,6 +30,8 @@ class Restored(NamedTuple):
     replaced: Path | None
     """Where the earlier store is kept."""
     unknown_callbacks: Rows
+    leavers: list[TenureRecord]
+    """Those who hold an id in the backup that is somebody else's in the site's file."""
 
 
 def _within(place: Place, how: Callable[[Connection], Value], reading: bool = False) -> Value:
@@ -99,14 +103,24 @@ def _unfinished_in(store: Place) -> Unfinished:
     return Unfinished([], {})
 
 
-def _prepare(backup: Path, draft: Path, work: Unfinished) -> Rows:
-    """Make the draft a store in today's format, and leave the backup as it is."""
+def _lineage_of(store: Place) -> Lineage | None:
+    with suppress(Problem):
+        check_exists(store)
+        return _within(store, read_lineage, reading=True)
+    return None
 
-    def settle(connection: Connection) -> Rows:
+
+def _prepare(backup: Path, draft: Path, replaced: Place | None, file: InFile | None) -> Restored:
+    """Make the draft a store in today's format, and leave the backup as it is."""
+    work = _unfinished_in(replaced) if replaced else Unfinished([], {})
+    lineage = _lineage_of(replaced) if replaced else None
+
+    def settle(connection: Connection) -> Restored:
         site_file.drop(connection, checkfirst=True)
         unfinished.call_off(connection)
         unfinished.carry_over(connection, work)
-        return unfinished.withdraw_unknown(connection)
+        leavers = part_from_leavers(connection, lineage, file) if file else []
+        return Restored(None, unfinished.withdraw_unknown(connection), leavers)
 
     _snapshot(backup, draft)
     with closing(Database(draft)) as database:
@@ -114,21 +128,24 @@ def _prepare(backup: Path, draft: Path, work: Unfinished) -> Rows:
 
 
 @contextmanager
-def as_store(backup: Path) -> Iterator[tuple[Path, Rows]]:
-    """A scratch store made from the backup, and the callbacks that it will not place."""
+def as_store(backup: Path, file: InFile | None) -> Iterator[tuple[Path, Restored]]:
+    """A scratch store made from the backup, and what the admin should know of it."""
     inspect_backup(backup)
     with tempfile.TemporaryDirectory() as folder:
         with reported(backup, "copied"):
-            unknown = _prepare(backup, draft := Path(folder, "store.db"), Unfinished([], {}))
-        yield draft, unknown
+            restored = _prepare(backup, draft := Path(folder, "store.db"), None, file)
+        yield draft, restored
 
 
-def restore(backup: Path, store: Place, folder: Path, progress: Progress) -> Restored:
-    """All or nothing. The store that it replaces is kept: beside itself, or in `folder` if it is on PostgreSQL."""
+def restore(backup: Path, store: Place, file: InFile | None, folder: Path, progress: Progress) -> Restored:
+    """All or nothing. The store that it replaces is kept: beside itself, or in `folder` if it is on PostgreSQL.
+
+    There is no `file` if the site's file is restored too.
+    """
     with reported(store, "restored"):
         folder.mkdir(parents=True, exist_ok=True)
         if isinstance(store, Postgres):
-            return _restore_postgres(backup, store, folder, progress)
+            return _restore_postgres(backup, store, file, folder, progress)
         if store.exists() and store.samefile(backup):
             raise Problem(f"{backup} is the store itself: name a backup")
         store.parent.mkdir(parents=True, exist_ok=True)
@@ -136,14 +153,14 @@ def restore(backup: Path, store: Place, folder: Path, progress: Progress) -> Res
         try:
             if not lock.take():
                 raise Problem(f"a router is running on the store {store}: stop it first")
-            return _restore_file(backup, store)
+            return _restore_file(backup, store, file)
         finally:
             lock.release()
 
 
-def _restore_file(backup: Path, store: Path) -> Restored:
+def _restore_file(backup: Path, store: Path, file: InFile | None) -> Restored:
     with sqlite_files.draft_beside(store) as draft:
-        unknown = _prepare(backup, draft, _unfinished_in(store))
+        restored = _prepare(backup, draft, store, file)
         replaced = sqlite_files.unused_name(store, "replaced") if store.exists() else None
         if replaced:
             log, *_ = sqlite_files.side_files(store)
@@ -152,10 +169,10 @@ def _restore_file(backup: Path, store: Path) -> Restored:
                 log.rename(sqlite_files.side_files(replaced)[0])
         sqlite_files.put_in_place(draft, store)
     sqlite_files.keep_side_files(store)
-    return Restored(replaced, unknown)
+    return restored._replace(replaced=replaced)
 
 
-def _restore_postgres(backup: Path, store: Postgres, folder: Path, progress: Progress) -> Restored:
+def _restore_postgres(backup: Path, store: Postgres, file: InFile | None, folder: Path, progress: Progress) -> Restored:
     def replace_rows(connection: Connection) -> None:
         for table in reversed(COPIED):
             connection.execute(table.delete())
@@ -163,7 +180,7 @@ def _restore_postgres(backup: Path, store: Postgres, folder: Path, progress: Pro
 
     replaced = sqlite_files.unused_name(folder / "callwheel.db", "replaced")
     with closing(Database(store)) as target, sqlite_files.draft_beside(replaced) as draft:
-        unknown = _prepare(backup, draft, _unfinished_in(store))
+        restored = _prepare(backup, draft, store, file)
         back_up(store, replaced, None, progress)
         target.change(replace_rows)
-    return Restored(replaced, unknown)
+    return restored._replace(replaced=replaced)

@@ -91,7 +91,8 @@ def _tell_of(restored: "Restored") -> None:
         ]
         click.echo(
             "\nThese callers were waiting for a callback when the backup was made. They may have been reached since, "
-            f"so the router will not call them:\n{show.table(('CALLER', 'FLOW', 'ASKED AT'), rows)}"
+            "so the router calls only those who are still in line on the PBX. Once it has started, `callwheel status` "
+            f"shows those as waiting. The others are left to you:\n{show.table(('CALLER', 'FLOW', 'ASKED AT'), rows)}"
         )
 
 

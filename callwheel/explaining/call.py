@@ -29,6 +29,8 @@ MOST_EARLIER = 10
 NO_BASIS = read_basis("")
 ELSEWHERE = "It went to another team."
 """All that is told of rings which the asker may not see."""
+ELSEWHERE_FIRST = "Another team had it first."
+"""In its place, when those rings came before all of the asker's own."""
 
 ENDINGS = {
     Outcome.NO_ANSWER: "{} did not answer in {}.",
@@ -189,9 +191,13 @@ class Teller:
         moments = [(one.at, 0, [one]) for one in noted] + [(some[0].offered_at, 1, some) for some in rings.values()]
         moments.sort(key=lambda moment: moment[:2])
         moments = [next(alike) for _, alike in groupby(moments, _sameness)]
+        has_rung_ours = False
         for index, (at, is_ring, rows) in enumerate(moments[:MOST_RINGS]):
             if is_ring:
                 if seen := list(filter(self._is_seen, rows)):
+                    if not has_rung_ours:
+                        steps = [(*one[:2], ELSEWHERE_FIRST, []) if one[2] == ELSEWHERE else one for one in steps]
+                        has_rung_ours = True
                     steps.append(self._ring(seen[0], rung, [one.agent for one in seen]))
                     steps += [step for one in seen for step in self._endings(one)]
                 elif steps[-1][2] != ELSEWHERE:

@@ -36,7 +36,7 @@ async def list_users(books: Books, _scope: Scope) -> list[shapes.ListedUser]:
         {
             "name": name,
             "role": user.role,
-            "groups": [group for group in user.groups.split() if not is_key(group)],
+            "groups": user.groups.split(),
             "agent": user.agent if is_suspended(user) else linked_agent(user),
             "suspended": is_suspended(user),
         }

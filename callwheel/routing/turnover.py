@@ -49,11 +49,12 @@ def end_tenures(kind: str, absent: list[TenureRecord], now: float, tenures: Tenu
     """
     users = accounts.relink(kind, {tenure.id: key_of(tenure) for tenure in absent})
     suspended = " Their PIN, switch and sticky callers are suspended." if kind == AGENT else ""
+    first = "" if kind == AGENT else "add it to the file again, reload, and "
     notes = []
     for tenure in absent:
         if tenure.until is None:
             tenures.put(tenure._replace(until=now))
-            undo = f"Nothing is deleted: to undo this, run `callwheel {kind} restore {tenure.id}`."
+            undo = f"Nothing is deleted: to undo this, {first}run `callwheel {kind} restore {tenure.id}`."
             notes.append(f"The {kind} {_titled(tenure)} is removed.{suspended} {undo}")
         notes += [_told_of_user(user, tenure) for user in users[tenure.id]]
     return notes

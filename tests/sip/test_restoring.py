@@ -24,3 +24,21 @@ async def test_a_customer_who_was_reached_after_the_backup_is_not_called_again(s
     assert (await site.stage.ask("status"))["callbacks"] == []
     assert await outcome(site) == ("reached", 1)
     assert [ring.agent for ring in site.phones.rings].count(CUSTOMER) == 1
+
+
+async def test_a_restore_without_the_old_store_tells_truly_who_is_still_called(start, tmp_path):
+    site = await start("a", callback=CALLBACK)
+    played = await site.listen()
+    await site.do("alice dials")
+    await ask_for_a_callback(site, played)
+    await stands_in(site)
+    await asyncio.to_thread(callwheel, "backup", "copy.db", cwd=tmp_path)
+    await site.stage.router.stop(signal.SIGTERM)
+    (tmp_path / "callwheel.db").unlink()
+    said = (await asyncio.to_thread(callwheel, "restore", "copy.db", cwd=tmp_path)).stdout
+    assert "calls only those who are still in line on the PBX" in said
+
+    await site.stage.start_router()
+    await stands_in(site)
+    await site.line("a").hang_up()
+    await until(lambda: any(line.answered for line in site.phones.lines_of(CUSTOMER)), "the customer to answer")

@@ -247,6 +247,9 @@ async def test_a_group_that_is_made_again_is_a_new_group(centre):
     new_call.talk()
     await centre.restart()
     assert [await centre.do("list_agents", user) for user in ("lead", "wall")] == [[], []]
+    listed = {user["name"]: user["groups"] for user in await centre.do("list_users")}
+    assert listed["wall"] == ["sales~1"]  # With no group, it would look like a wallboard of the whole site.
+    assert "add it to the file again, reload, and run `callwheel group restore sales`" in said
     assert "sales is a new group" in said
     with pytest.raises(Forbidden):
         await centre.do("switch", "lead", agent="101", on=False)

@@ -222,6 +222,8 @@ async def test_a_supervisor_sees_their_own_part_of_a_call_that_another_team_answ
         r"It rang a of ours.* a refused the call.* It went to another team\. Another team answered\.$", told
     )
     assert "zzone refused the call" in await centre.story(call)
+    await centre.add_user("their_lead", "supervisor", ["zzteam"])
+    assert re.search(r"Another team had it first\. It rang zzone", await centre.story(call, "their_lead"))
     assert await centre.rows("list_calls", "lead", agent="zztwo") == []
     assert await centre.rows("list_calls", "lead", group="zzteam") == []
 

@@ -256,6 +256,7 @@ async def test_a_group_that_is_made_again_is_a_new_group(centre):
     for user, call in (("lead", old_call), ("other", new_call)):
         assert [row["id"] for row in await centre.rows("list_calls", user)] == [call.id]
         assert (await centre.do("report_calls", user))["total"]["offered"] == 1
+    await centre.parts.today.refresh()  # The board does not wait long for its figures.
     assert (await centre.do("board", "other"))["total"]["offered"] == 1
     assert [row["key"] for row in await centre.rows("report_calls", by="group")] == ["sales", "sales~1"]
     await centre.do("restore_group", group="sales")

@@ -32,24 +32,27 @@ def crosscheck(raw: object) -> Iterator[Mistake]:
         members = [section(as_member(member)) for member in items(group.get("agents"))]
         yield from known_agents.check(("groups", name, "agents"), [one.get("agent") for one in members])
         if group.get("strategy") != "weighted" and any("weight" in one for one in members):
-            yield Mistake(("groups", name, "agents"), "a weight does nothing here: add `strategy: weighted`")
+            text = "a weight does nothing here: add `strategy: weighted`"
+            yield Mistake(("groups", name, "agents"), text, is_local=True)
     for name, flow in entries(data, "flows"):
         stakes = [section(as_stake(stake)) for stake in items(flow.get("groups"))]
         yield from known_groups.check(("flows", name, "groups"), [stake.get("group") for stake in stakes])
         fallback = items(section(flow.get("fallback")).get("agents"))
         yield from known_agents.check(("flows", name, "fallback", "agents"), fallback)
         if len(stakes) > MAX_STAKES:
-            yield Mistake(("flows", name, "groups"), f"there are more than the limit of {MAX_STAKES} in one flow")
+            text = f"there are more than the limit of {MAX_STAKES} in one flow"
+            yield Mistake(("flows", name, "groups"), text, is_local=True)
         if flow.get("groups") in ("", []):
-            yield Mistake(("flows", name, "groups"), "a flow needs at least one group")
+            yield Mistake(("flows", name, "groups"), "a flow needs at least one group", is_local=True)
         for skill in _levels(flow.get("skills")):
             if skill.lower() not in skills:
-                yield Mistake(("flows", name, "skills"), f"no agent has the skill {skill}; {suggest(skill, skills)}")
+                text = f"no agent has the skill {skill}; {suggest(skill, skills)}"
+                yield Mistake(("flows", name, "skills"), text, unknown=("skill", skill))
         if "callback" in flow and "country" not in data:
             yield Mistake(("flows", name, "callback"), "this needs to know which numbers are national: add `country`")
         for check in (_shares, _room, _sticky, _keys):
-            for where, text in check(flow, stakes):
-                yield Mistake(("flows", name, *where), text)
+            for mistake in check(flow, stakes):
+                yield Mistake(("flows", name, *mistake.where), mistake.text, is_local=True)
 
 
 def _site(data: Raw) -> Iterator[Mistake]:

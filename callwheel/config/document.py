@@ -15,7 +15,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from callwheel.config import mistake_limit
-from callwheel.config.mistakes import Mistake, Where, explain
+from callwheel.config.mistakes import Mistake, Mistakes, Where, explain
 from callwheel.problem import Problem
 
 MAX_BYTES = 8 << 20
@@ -213,7 +213,7 @@ class Document:
             lines = [f"{self._path}:{line}: {text}" for line, text in sorted(set(located))[:MOST_MISTAKES]]
             if len(located) > MOST_MISTAKES:
                 lines.append(f"{self._path} has more than {MOST_MISTAKES:,} mistakes: mend these, and check it again")
-            raise Problem("\n".join(lines))
+            raise Mistakes("\n".join(lines), mistakes[:MOST_MISTAKES])
         return valid
 
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from callwheel.problem import Problem
+
 Where = tuple[str | int, ...]
 
 GLUED = re.compile(r"[:=].*|(?<=^secret).+", re.DOTALL)
@@ -28,11 +30,23 @@ SHAPES = {
 class Mistake(NamedTuple):
     where: Where
     text: str
+    is_local: bool = False
+    """Whether the text is made from this entry alone, so that whoever may edit the entry may read it."""
+    unknown: tuple[str, str] | None = None
+    """The kind and the name of what the entry refers to, if the mistake is that there is no such thing."""
 
     def __str__(self) -> str:
         keys = (step for step in self.where if isinstance(step, str) and step != "[key]")
         path = ".".join(GLUED.sub("", key) for key in keys).replace(".numbers.number", ".numbers")
         return f"{path}: {self.text}" if path else self.text
+
+
+class Mistakes(Problem):
+    """The file does not pass the check. The text may speak of any part of it."""
+
+    def __init__(self, text: str, mistakes: Iterable[Mistake] = ()) -> None:
+        super().__init__(text)
+        self.mistakes = list(mistakes)
 
 
 def suggest(word: str, choices: Iterable[str], most_compared: int = 2000) -> str:
@@ -46,7 +60,7 @@ def suggest(word: str, choices: Iterable[str], most_compared: int = 2000) -> str
 
 def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[Mistake]:
     for detail in error.errors(include_url=False):
-        yield Mistake(detail["loc"], _in_words(detail, model))
+        yield Mistake(detail["loc"], _in_words(detail, model), is_local=True)
 
 
 def _in_words(detail: ErrorDetails, model: type[BaseModel]) -> str:

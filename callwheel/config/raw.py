@@ -49,11 +49,12 @@ class References:
             if not isinstance(name, str) or not attempt(values.identifier, name):
                 continue
             if name in seen:
-                yield Mistake((*where, index), f"{name} is listed twice: remove one")
+                yield Mistake((*where, index), f"{name} is listed twice: remove one", is_local=True)
             elif name not in self._known:
                 self._misses += 1
                 hint = suggest(name, self._known) if self._misses <= MOST_SUGGESTIONS else "add it"
-                yield Mistake((*where, index), f"there is no {self._kind} {name} under {self._kind}s; {hint}")
+                text = f"there is no {self._kind} {name} under {self._kind}s; {hint}"
+                yield Mistake((*where, index), text, unknown=(self._kind, name))
             seen.add(name)
 
 

@@ -8,6 +8,7 @@ from callwheel.config.as_written import CALLERS, SECRET, without_callers
 from callwheel.config.document import Document
 from callwheel.config.raw import items
 from callwheel.editing.splicing import written
+from callwheel.problem import Problem
 
 LONGEST_BRIEF = 100
 MOST_IN_BRIEF = 20
@@ -51,4 +52,7 @@ def between(path: Path, before: bytes, after: bytes | None, for_trail: bool = Fa
     """With no `after`, it is the file as it is on disk."""
     if before == after:
         return []
-    return list(differences(Document(path, before).data, Document(path, after).data, for_trail))
+    old, new = Document(path, before).data, Document(path, after).data
+    if not isinstance(new, dict):
+        raise Problem(f"{path} must have keys and values, but holds only a list or a single value")
+    return list(differences(old, new, for_trail))

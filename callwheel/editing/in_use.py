@@ -31,9 +31,11 @@ class Saved(NamedTuple):
 
 def _on_disk(path: Path) -> Document:
     try:
-        return Document(path)
+        document = Document(path)
     except Problem:  # Its message may quote what is not the saver's to see.
         raise Conflict("the file cannot be read just now: an admin can see why with `callwheel check`") from None
+    saving.require_keys(document)
+    return document
 
 
 def _version(running: bytes, on_disk: bytes) -> str:

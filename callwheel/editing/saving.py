@@ -11,7 +11,8 @@ from pathlib import Path
 
 from callwheel import config
 from callwheel.config.document import Document
-from callwheel.config.raw import Raw, section
+from callwheel.config.mistakes import Mistakes
+from callwheel.config.raw import Raw
 from callwheel.config.site import Site
 from callwheel.editing.splicing import splice
 from callwheel.problem import Conflict, Problem
@@ -25,9 +26,18 @@ def version_of(content: bytes) -> str:
     return blake2b(content, digest_size=6).hexdigest()
 
 
+def require_keys(document: Document) -> None:
+    if not isinstance(document.data, dict):
+        raise Conflict(
+            "the file must have keys and values, but holds only a list or a single value, so nothing was saved: "
+            "an admin must mend it, and run `callwheel check`"
+        )
+
+
 def draft(document: Document, path: Path, edit: Edit, fixed: Mapping[str, object] = {}) -> tuple[bytes, Site]:
     """What the file would be."""
-    wanted = edit(section(document.data))
+    require_keys(document)
+    wanted = edit(document.data)
     try:
         content = splice(document.content, document.data, wanted)
         written = Document(path, content).data
@@ -41,7 +51,8 @@ def draft(document: Document, path: Path, edit: Edit, fixed: Mapping[str, object
     try:
         return content, config.load_in_place_of(fixed, path, content)
     except Problem as problem:  # The draft's lines are not those of any file.
-        raise Problem(re.sub(rf"(?m)^{re.escape(str(path))}:\d+: ", "", str(problem))) from None
+        text = re.sub(rf"(?m)^{re.escape(str(path))}:\d+: ", "", str(problem))
+        raise Mistakes(text, problem.mistakes if isinstance(problem, Mistakes) else ()) from None
 
 
 def save(path: Path, edit: Edit, version: str | None = None, fixed: Mapping[str, object] = {}) -> Site:

@@ -1,34 +1,38 @@
-"""What a supervisor is told of the mistakes in their edit. The check is of the whole file, and speaks of all of it."""
+"""What a supervisor is told of the mistakes in their edit.
 
-import re
+The check is of the whole file, and speaks of all of it. So a supervisor is shown the words of a mistake only if it is
+in an entry of theirs, and is marked as made from that entry alone. A new kind of mistake is hidden until it is marked.
+"""
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from callwheel.access.scope import Scope
-from callwheel.config.mistakes import suggest
+from callwheel.config.mistakes import Mistake, Mistakes, Where, suggest
 from callwheel.problem import Problem
 
-LOCATED = re.compile(r"(?P<part>\w+)\.(?P<rest>\S+): ")
-UNKNOWN_NAME = re.compile(r"(?P<mistake>.*: there is no (?P<kind>\w+) (?P<name>[^\s;]+)[^;]*); .*")
-UNKNOWN_SKILL = re.compile(r"(.*: no agent has the skill [^;]*); .*")
 ELSEWHERE = "this would break something that is not yours to edit: ask an admin"
+DOES_NOT_FIT = "this does not fit the rest of the file: ask an admin"
 
 
-def _is_own(scope: Scope, part: str, rest: str) -> bool:
-    """`rest` is an id and then keys, with dots between them. An id may have dots too, so the longest fits."""
-    plan = scope.site.plan
-    sections: dict[str, Mapping[str, object]] = {"agents": plan.agents, "groups": plan.groups, "flows": plan.flows}
-    beginnings = (rest.rsplit(".", dots)[0] for dots in range(rest.count(".") + 1))
-    name = next((name for name in beginnings if name in sections.get(part, ())), None)
-    return name is not None and scope.may_edit(part, name)
+def _is_own(scope: Scope, where: Where) -> bool:
+    match where:
+        case ("agents" | "groups" | "flows" as part, str(name), *_):
+            return scope.may_edit(part, name)
+    return False
 
 
-def _for_supervisor(scope: Scope, line: str, choices: Mapping[str, Sequence[str]]) -> str:
-    if (located := LOCATED.match(line)) and not _is_own(scope, located["part"], located["rest"]):
+def _for_supervisor(scope: Scope, mistake: Mistake, choices: Mapping[str, Sequence[str]]) -> str:
+    if not _is_own(scope, mistake.where):
         return ELSEWHERE
-    if unknown := UNKNOWN_NAME.fullmatch(line):
-        return f"{unknown['mistake']}; {suggest(unknown['name'], choices.get(unknown['kind'], ()))}"
-    return UNKNOWN_SKILL.sub(r"\1", line)
+    match mistake.unknown:
+        case ("skill", name):
+            text = f"no agent has the skill {name}"
+        case (kind, name):
+            text = f"there is no {kind} {name} under {kind}s; {suggest(name, choices.get(kind, ()))}"
+        case _:
+            text = mistake.text if mistake.is_local else DOES_NOT_FIT
+    return str(Mistake(mistake.where, text))
 
 
 @contextmanager
@@ -36,9 +40,9 @@ def only_their_own(scope: Scope, suggestible: Callable[[Scope], Mapping[str, Seq
     """`suggestible` gives the agents, groups and schedules that may be suggested to them."""
     try:
         yield
-    except Problem as problem:
+    except Mistakes as problem:
         if scope.groups is None:
             raise
         choices = suggestible(scope)
-        lines = dict.fromkeys(_for_supervisor(scope, line, choices) for line in str(problem).splitlines())
-        raise type(problem)("\n".join(lines)) from None
+        lines = dict.fromkeys(_for_supervisor(scope, mistake, choices) for mistake in problem.mistakes)
+        raise Problem("\n".join(lines) or ELSEWHERE) from None

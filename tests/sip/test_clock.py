@@ -1,4 +1,4 @@
-"""Steps of the router's wall clock, during real calls. Asterisk's clock and the monotonic clock are left alone."""
+"""Steps of the router's wall clock, during real calls. Asterisk's is left alone, unless a test says otherwise."""
 
 import signal
 import sqlite3
@@ -35,6 +35,21 @@ def as_if_on_another_machine(site):
     with closing(sqlite3.connect(site.stage.folder / "callwheel.db")) as store, store:
         if store.execute("SELECT 1 FROM sqlite_master WHERE name = 'clock'").fetchone():
             store.execute("UPDATE clock SET boot = 'another'")
+
+
+async def test_ten_minutes_forward_on_a_machine_with_both_the_router_and_asterisk_sends_nobody_away(start, clock):
+    async def both(lab, _stack):
+        clock.control(lab.router)
+        clock.control(lab.pbx)
+
+    site = await start("a", prepare=both)
+    began = time.monotonic()
+    await site.do("alice dials; bob dials; carol dials")
+    await set_clock(site, clock, 600)
+    await site.do("wait 2s; expect 2 waiting; a hangs up; expect bob to talk to a")
+    await site.do("a hangs up; expect carol to talk to a")
+    bob = await site.ended("bob")
+    assert 0 < bob["answered_at"] - bob["arrived_at"] < time.monotonic() - began
 
 
 async def test_ten_minutes_forward_sends_nobody_away_and_stretches_no_wait_or_talk(start, clock):

@@ -202,7 +202,9 @@ class Legs:
         return {ring for ring in (*latest, *self._followed.values()) if not ring.over}
 
     def user_event(self, message: Message) -> None:
-        claim = self._claims().read(message["Claim"], party_of(message), finite(message.get("At", "0")))
+        # After an attended transfer, the caller is no longer the one whose presentation the claim has.
+        presentation = int(message["Presentation"]) if "Presentation" in message else None
+        claim = self._claims().read(message["Claim"], party_of(message), finite(message.get("At", "0")), presentation)
         if "Ended" not in message:
             claim.group = group_of_list(message.get("Group", ""))
             self.follow_ring(claim)

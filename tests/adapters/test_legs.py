@@ -2,6 +2,8 @@
 
 from unittest.mock import Mock
 
+import pytest
+
 from ami_bridge.legs import Legs
 from ami_bridge.session import Session
 from ami_bridge.survey import Survey
@@ -61,3 +63,12 @@ def test_a_ring_all_that_is_listed_before_it_has_all_of_its_legs_keeps_all_of_it
     leg = both | {"Uniqueid": "near", "Channel": "Local/to-a@callwheel-leg-1;1", "Context": "callwheel-leg"}
     Survey([caller, leg], ClaimReader("pbx", lambda _: None), legs, (set(), set()), pbx_time=10).adopt()
     assert [event.claim.agents for event in told] == [("a", "b")]
+
+
+@pytest.mark.parametrize(("agents", "customers", "identity"), [(0, 35, None), (35, 0, "07700900001")])
+def test_a_ring_after_a_transfer_goes_by_whether_the_customer_withholds_their_number(agents, customers, identity):
+    told = []
+    legs = Legs(lambda: ClaimReader("pbx", lambda number: number), told.append)
+    customer = {"Uniqueid": "1.1", "Linkedid": "1.1", "CallerIDNum": "07700900001", "CallerIDName": ""}
+    legs.user_event(customer | {"Claim": f"@1.2~1~{agents}~main@~~||1|a", "Presentation": str(customers)})
+    assert told[-1].claim.origin.identity == identity

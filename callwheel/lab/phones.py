@@ -30,6 +30,8 @@ class Line:
     answered_at: float | None = None
     ended_at: float | None = None
     cause: str = ""
+    is_hanging_up: bool = False
+    """The PBX can hear of a hang-up, and ring this phone again, before the lab hears that the line has ended."""
 
     @property
     def answered(self) -> bool:
@@ -49,6 +51,7 @@ class Line:
     def drop(self, cause: str = "16") -> bool:
         """Whether it had ended already."""
         if not self.ended:
+            self.is_hanging_up = True
             self.phones.console.ask("Hangup", Channel=self.id, Cause=cause)
         return self.ended
 

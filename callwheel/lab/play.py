@@ -95,8 +95,12 @@ class Play:
         routed = all(call.answered or any(not ring.ended for ring in call.rings) for call in calls)
         if not self.router_routing:
             rings = [line for line in self.phones.lines.values() if isinstance(line, Ring)]
-            return routed and all(
-                ring.answered or self.phones.habits[ring.agent].answer_after is None for ring in rings
+            # The caller is answered a moment after the agent, once the PBX has bridged the two.
+            bridged = all(call.answered for call in calls if self.talk_of(call))
+            return (
+                routed
+                and bridged
+                and all(ring.answered or self.phones.habits[ring.agent].answer_after is None for ring in rings)
             )
         before = len(self.phones.rings), set(self.phones.lines)
         status = await self.stage.ask("status")

@@ -68,6 +68,14 @@ def test_a_call_that_no_router_saw_is_entered_once_and_leaves_a_newer_sticky_pai
     assert office.call(caller="+447700900001").talk() == "a"
 
 
+def test_a_call_that_the_engine_saw_end_is_not_recorded_again():
+    office = Office(plan({"A": "a"}))
+    call = office.call().answer().hang_up()
+    past = PastCall(call.claim, "main", NOON, (talk(call.claim, "a", NOON, NOON),))
+    office.tell(events.CallRecovered(past, None, []))
+    assert (office.results(call), office.engine.floor.agents["a"].tally.calls) == (["answered"], 1)
+
+
 def test_a_ring_that_was_missed_in_an_outage_is_added_to_a_call_that_goes_on():
     office = Office(plan({"A": "ab"}))
     call = office.call()

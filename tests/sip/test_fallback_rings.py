@@ -186,7 +186,8 @@ async def test_nobody_is_rung_twice_at_once_while_routers_die_and_return(start, 
 
     def look(line):
         if isinstance(line, Ring) and not line.answered and not line.ended:
-            surplus.extend(site.phones.lines_of(line.agent)[CAPACITIES[line.agent] :])
+            in_use = [one for one in site.phones.lines_of(line.agent) if not one.is_hanging_up]
+            surplus.extend(in_use[CAPACITIES[line.agent] :])
 
     site.phones.on_change = look
     site.set_habit("abcd", answer_after=0.1, talk=0.4)

@@ -48,6 +48,8 @@ SITE = {
 THEIRS = re.compile(r"zz\w*|77009009\d\d", re.IGNORECASE)
 USERS = {"lead": ("supervisor", ["ours"]), "a": ("agent", []), "wall": ("wallboard", ["ours"])}
 OUR_CALLER, THEIR_CALLER = "07700900101", "07700900901"
+NEED_A_MOMENT = "listen", "supervise", "login", "wrapup", "cancel_callback"
+"""These succeed only at the right moment, which test_teams_successes.py sets up."""
 
 
 @pytest.fixture
@@ -160,7 +162,7 @@ def what_is_theirs(centre):
             for call in floor.calls.values()
             if THEIRS.search(call.origin.identity) or call.awaits
         ],
-        "callbacks": list(centre.parts.callbacks.pending),
+        "callbacks": [one for one in centre.parts.callbacks.pending if THEIRS.search(one.id)],
         "hours": floor.overrides.get("zzhours"),
     }
 
@@ -194,9 +196,9 @@ async def test_no_operation_shows_or_changes_what_is_the_other_teams(centre):
         if leaked := [event for event in heard if THEIRS.search(json.dumps(event))]:
             faults[f"the stream shows {user}"] = leaked[0]
     assert not faults, pformat(faults)
-    # The questions were good ones: only what needs a PBX, or something that we lack, was never answered.
+    # The questions were good ones: every other operation was answered.
     open_to_them = {name for name, operation in OPERATIONS.items() if len(operation.roles) > 1}
-    assert open_to_them - answered <= {"listen", "supervise", "wrapup", "login", "cancel_callback"}
+    assert open_to_them - answered <= set(NEED_A_MOMENT)
     changes = await centre.rows("list_audit", limit=1000)
     assert [row["action"] for row in changes if not row["what"]] == []
 

@@ -84,6 +84,8 @@ def _tell_of(restored: "Restored") -> None:
             f"The {leaver.kind} {leaver.id}{named} of the backup is not the one in the file, so what was theirs is "
             f"suspended. If they are the same, start the router and run `callwheel {leaver.kind} restore {leaver.id}`."
         )
+    for note in restored.access:
+        click.echo(note)
     if callbacks := restored.unknown_callbacks:
         rows = [
             (one["caller"], one["flow"], time.strftime("%F %R", time.localtime(one["requested_at"])))

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, inspect, select
 
 from callwheel.problem import Problem
-from callwheel.store import sqlite_files, unfinished
+from callwheel.store import sqlite_files, unfinished, withdrawn_access
 from callwheel.store.copying import COPIED, Progress, check_exists, connected, copy_to_file, pour
 from callwheel.store.database import Database
 from callwheel.store.engines import StoreError, reported
@@ -18,7 +18,7 @@ from callwheel.store.formats import FORMATS, read_format
 from callwheel.store.locks import FileLock
 from callwheel.store.place import Place, Postgres
 from callwheel.store.records import TenureRecord
-from callwheel.store.reused_ids import InFile, Lineage, part_from_leavers, read_lineage
+from callwheel.store.reused_ids import InFile, part_from_leavers, read_lineage
 from callwheel.store.unfinished import Rows, Unfinished
 
 site_file = Table("site_file", MetaData(), Column("content", LargeBinary, nullable=False))
@@ -32,6 +32,8 @@ class Restored(NamedTuple):
     unknown_callbacks: Rows
     leavers: list[TenureRecord]
     """Those who hold an id in the backup that is somebody else's in the site's file."""
+    access: list[str]
+    """In words: what became of the backup's users, tokens and PINs."""
 
 
 def _within(place: Place, how: Callable[[Connection], Value], reading: bool = False) -> Value:
@@ -103,24 +105,28 @@ def _unfinished_in(store: Place) -> Unfinished:
     return Unfinished([], {})
 
 
-def _lineage_of(store: Place) -> Lineage | None:
-    with suppress(Problem):
-        check_exists(store)
-        return _within(store, read_lineage, reading=True)
+def _if_readable(store: Place | None, read: Callable[[Connection], Value]) -> Value | None:
+    if store is not None:
+        with suppress(Problem):
+            check_exists(store)
+            return _within(store, read, reading=True)
     return None
 
 
 def _prepare(backup: Path, draft: Path, replaced: Place | None, file: InFile | None) -> Restored:
     """Make the draft a store in today's format, and leave the backup as it is."""
     work = _unfinished_in(replaced) if replaced else Unfinished([], {})
-    lineage = _lineage_of(replaced) if replaced else None
+    lineage = _if_readable(replaced, read_lineage)
+    audited = _within(backup, withdrawn_access.last_audited, reading=True)
+    access = _if_readable(replaced, lambda connection: withdrawn_access.read_later_access(connection, audited))
 
     def settle(connection: Connection) -> Restored:
         site_file.drop(connection, checkfirst=True)
         unfinished.call_off(connection)
         unfinished.carry_over(connection, work)
         leavers = part_from_leavers(connection, lineage, file) if file else []
-        return Restored(None, unfinished.withdraw_unknown(connection), leavers)
+        notes = withdrawn_access.keep_withdrawn(connection, access)
+        return Restored(None, unfinished.withdraw_unknown(connection), leavers, notes)
 
     _snapshot(backup, draft)
     with closing(Database(draft)) as database:

@@ -65,7 +65,7 @@ def part_from_leavers(connection: Connection, replaced: Lineage | None, file: In
             if later and later.of(kind, name)[-1].since >= tenure.since:
                 has_left = _has_left(tenure, later.of(kind, name))
             else:
-                has_left = kind == AGENT and bool(tenure.name) and file.agents[name] not in ("", tenure.name)
+                has_left = kind == AGENT and bool(tenure.entry) and file.agents[name] != tenure.name
             if has_left and tenure.until is None:
                 leavers.append(tenure._replace(until=now))
     for tenure in leavers:

@@ -151,7 +151,9 @@ class Teller:
             yield offer.answered_at, "answered", f"{agent} answered. The caller had waited {waited}.", []
         if offer.answered_at and offer.ended_at:
             kind, where, *_ = f"{offer.ending}|".split("|")
-            how = TALK_ENDINGS.get(kind, "The talk with {} ended").format(agent) + f" to {where}" * (kind == "blind")
+            how = TALK_ENDINGS.get(kind, "The talk with {} ended").format(agent)
+            if kind == "blind" and where:  # The journal does not say where a transfer led.
+                how += f" to {where}"
             yield offer.ended_at, "talking", f"{how}, after {clock(offer.ended_at - offer.answered_at)}.", []
         elif offer.answered_at and offer.outcome:
             yield offer.answered_at, "talking", f"When the talk with {agent} ended is not known.", []
@@ -232,7 +234,8 @@ class Teller:
             ended = f"It ended as {call.result} after {clock(call.ended_at - call.arrived_at)}: {reason}."
             for_want = call.result in (Result.FULL, Result.UNSTAFFED)
             steps.append((call.ended_at, kind, ended, list(self._stood(call.ended_at, False)) if for_want else []))
-        return sorted(steps, key=lambda step: step[0])
+        # The journal's time of arrival can be a moment later than the router's first step.
+        return [steps[0], *sorted(steps[1:], key=lambda step: step[0])]
 
 
 class TooLong(Exception):

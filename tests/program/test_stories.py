@@ -18,7 +18,7 @@ from callwheel.simulation.run import Run
 from callwheel.store import rows, tables
 from callwheel.store.writing import write
 from engine import events
-from engine.commands import MembershipRecord, OverrideRecord
+from engine.commands import CallRecord, MembershipRecord, OfferRecord, OverrideRecord
 from engine.hours import Schedule
 from engine.plan import GroupPlan, MemberPlan
 from engine.presence import Presence
@@ -201,3 +201,17 @@ def test_a_call_that_was_sent_on_is_one_call_under_another_file():
     assert "The caller came here from the flow main, as the call call0." in office.story(office.calls["call1"])
     roomier = office.simulated(plan({"A": "ac", "B": "b"}, *flows), onward)
     assert (roomier["", "offered"], roomier["c", "share"]) == (1, 100)
+
+
+def test_a_story_from_the_journal_begins_with_the_call_and_names_no_unknown_destination():
+    office = Recorded(plan({"A": "a"}))
+    call = office.call()
+    office.talk(call)
+    for index, record in enumerate(office.records):
+        if isinstance(record, CallRecord):  # The PBX's time of arrival may be a moment after the router's first ring.
+            office.records[index] = record._replace(arrived_at=record.arrived_at + 0.01)
+        elif isinstance(record, OfferRecord) and record.outcome:
+            office.records[index] = record._replace(ending="blind||")
+    story = office.story(call)
+    assert story.index(" called ") < story.index("It rang")
+    assert "transferred the caller, after" in story

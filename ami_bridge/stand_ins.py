@@ -23,6 +23,8 @@ class StandIn(NamedTuple):
     lifetime: float
     priority: int
     skills: str
+    waited: float
+    """Seconds since the customer first called. Unlike the ticket's time, this needs no router's clock to read."""
 
 
 def uniqueid(request: str) -> str:
@@ -68,6 +70,7 @@ class StandIns:
             "ATTEMPT": stand_in.attempt,
             "PRIORITY": stand_in.priority,
             "SKILLS": stand_in.skills,
+            "WAITED_BEFORE": f"{stand_in.waited:.3f}",
             "PATIENCE": f"{stand_in.ring:.0f}",
         }
         await self._link.ask(

@@ -44,6 +44,8 @@ class Note(NamedTuple):
     flow: str
     rang_at: float | None
     """When the ring began that was under way, if one was."""
+    arrived_at: float
+    """A callback keeps the arrival of the call that asked for it."""
 
 
 class Talk(NamedTuple):
@@ -161,7 +163,7 @@ def read_notes(texts: Mapping[str, str], claims: ClaimReader, ahead: float) -> C
     if not notes:
         return None
     in_order = dict(sorted(notes.items(), key=lambda item: item[1].at))
-    return CallNotes(in_order, left, next(iter(notes.values())).claim.entered + ahead)
+    return CallNotes(in_order, left, next(iter(in_order.values())).arrived_at)
 
 
 def _read_note(name: str, text: str, claims: ClaimReader, ahead: float) -> Note:
@@ -175,7 +177,11 @@ def _read_note(name: str, text: str, claims: ClaimReader, ahead: float) -> Note:
     elif name == "talk" and (len(details) != len(Talk._fields) or not claim.agents):
         raise ValueError("a talk with no agent")
     rang = finite(rang_at) + ahead if rang_at else None
-    return Note(finite(at) + ahead, details, claim, directory.group_of_list(group), flow, rang)
+    flow, _, waited_before = flow.partition("~")
+    arrived = claim.entered + ahead
+    if claim.ticket and claim.ticket.callback and waited_before:
+        arrived -= finite(waited_before)
+    return Note(finite(at) + ahead, details, claim, directory.group_of_list(group), flow, rang, arrived)
 
 
 def _read_left(text: str, ahead: float) -> AgentLeft:

@@ -32,6 +32,11 @@ def recover(floor: Floor, ledger: Ledger, event: CallRecovered) -> None:
     if past and past.claim.call in ledger.ended and not is_provisional:
         return  # Its own events came in while its notes were being read.
     call = _reopen(floor, event.record, past)
+    saw_the_answer = any(offer.answered_at is not None for offer in offers.values())
+    if past and not saw_the_answer and not (event.record and event.record.ended_at):
+        # The wait ended unseen, so both of its ends are taken from one clock, the PBX's.
+        call = call._replace(arrived_at=past.arrived_at)
+    call = _publish_open(floor, call, past)
     for ring in past.rings if past else ():
         known = offers.get(ring.offer)
         if known is None or not _is_final(known):
@@ -62,14 +67,16 @@ def _flow_plan(floor: Floor, name: str | None) -> FlowPlan:
 
 
 def _reopen(floor: Floor, known: CallRecord | None, past: PastCall | None) -> CallRecord:
-    """Publish the call as it stood before its end, and its entry if no router did."""
+    """The call as it stood before its end."""
     call = known or _first_record(floor, past)
     if past:
         rings = max([call.rings, *(ring.offer.ring for ring in past.rings)])
         call = _with_noted_caller(floor, call, past)._replace(rings=rings)
-        if call.ended_at is None and not call.callback:  # The wait is then measured on one clock, the PBX's.
-            call = call._replace(arrived_at=past.arrived_at)
-    call = call._replace(ended_at=None, result=None, provisional=False)
+    return call._replace(ended_at=None, result=None, provisional=False)
+
+
+def _publish_open(floor: Floor, call: CallRecord, past: PastCall | None) -> CallRecord:
+    """With its entry into the flow, if no router published that."""
     is_let_in = past and (past.rings or past.claim.ticket or past.result not in TURNED_AWAY)
     if call.flow and is_let_in and not call.first_position:
         ticket = past.claim.ticket if past else None
@@ -95,26 +102,30 @@ def _first_record(floor: Floor, past: PastCall | None) -> CallRecord:
     assert past, "a call that is in no store is known from the PBX's notes"
     claim, ticket = past.claim, past.claim.ticket
     flow = past.flow or floor.plan.flow_of(claim.hop or claim.origin.number)
-    is_callback = bool(ticket and ticket.callback)
     return CallRecord(
         claim.call,
         claim.origin,
         None if past.result is Result.UNKNOWN_NUMBER else flow,
         ticket.group if ticket else None,
-        min(ticket.arrived, past.arrived_at) if ticket and is_callback else past.arrived_at,
+        past.arrived_at,
         service_level=_flow_plan(floor, flow).service_level,
-        callback=is_callback,
+        callback=bool(ticket and ticket.callback),
     )
 
 
 def _offer_record(ring: PastRing, known: OfferRecord | None) -> OfferRecord:
+    """Of a talk whose beginning a router saw, only the length is taken from the PBX, whose clock may have moved."""
+    offered_at, answered_at, ended_at = ring.offered_at, ring.answered_at, ring.ended_at
+    if known and known.answered_at is not None and answered_at is not None:
+        ended_at = None if ended_at is None else known.answered_at + ended_at - answered_at
+        offered_at, answered_at = known.offered_at, known.answered_at
     return OfferRecord(
         ring.offer,
         known.group if known and known.group else ring.group,
-        ring.offered_at,
+        offered_at,
         known.reason if known else because(Rule.UNSEEN, ring.offer.agent),
-        ring.answered_at,
-        ring.ended_at,
+        answered_at,
+        ended_at,
         ring.outcome,
         ring.ending,
         late=True,

@@ -226,6 +226,8 @@ class Callbacks:
         dial = rules.route.replace("{number}", at_home).replace("{e164}", request.caller)
         shown = rules.caller_id or (request.number if request.number.lstrip("+").isdecimal() else "")
         lifetime = request.requested_at + rules.expires - self._router.now()
+        ticket = read_ticket(request.ticket)
+        waited = self._router.now() - (ticket.arrived if ticket else request.requested_at)
         return StandIn(
             request.id,
             request.number,
@@ -238,4 +240,5 @@ class Callbacks:
             lifetime,
             request.priority,
             request.skills,
+            max(0, waited),
         )

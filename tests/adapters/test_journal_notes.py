@@ -1,4 +1,4 @@
-"""Notes that the PBX wrote while its clock was set back."""
+"""Notes that were written while a clock was wrong."""
 
 from asterisk_conf.claim import ClaimReader
 from asterisk_conf.journal import read_notes
@@ -24,3 +24,10 @@ def test_a_wait_and_a_ring_that_end_before_they_began_have_unknown_ends():
     [ring] = call.rings
     assert (call.result, call.ended_at) == (Result.ABANDONED, None)
     assert (ring.outcome, ring.ended_at) == (Outcome.CANCELLED, None)
+
+
+def test_a_callbacks_wait_does_not_depend_on_the_clock_of_the_router_that_wrote_its_ticket():
+    about = f"@1.1~{ENTERED}~0~main@~~|main~~99999.0~admitted~b~~1|0|,,~40.5,,0,1.1,1.1,7,Callback"
+    notes = {f"{ENTERED}.11-end": f"{ENTERED + 5},abandoned~~0,{about}"}
+    call = read_notes(notes, ClaimReader("main", lambda _text: None), ahead=0).past_call()
+    assert call.ended_at - call.arrived_at == 45.5

@@ -46,6 +46,19 @@ def test_a_short_talk_that_ended_in_a_long_outage_counts_for_its_true_length():
     assert (published(office, CallRecord)[-1].ended_at, published(office, Entered)) == (NOON + 1, [])
 
 
+def test_a_wait_that_the_router_saw_is_kept_though_the_pbxs_clock_was_stepped_during_it():
+    office = Office(plan({"A": "a"}))
+    call = office.call()
+    office.wait(8)
+    call.answer()
+    office.wait(100)
+    record, offers = vanish(office)
+    past = PastCall(call.claim, "main", NOON - 600, (talk(call.claim, "a", NOON + 9, NOON + 39),))
+    office.tell(events.CallRecovered(past, record, offers))
+    final = published(office, CallRecord)[-1]
+    assert (final.arrived_at, final.answered_at, final.ended_at) == (NOON, NOON + 8, NOON + 38)
+
+
 def test_with_no_notes_the_end_stays_unknown_and_adds_no_talk_time():
     office = Office(plan({"A": "a"}))
     office.call().answer()

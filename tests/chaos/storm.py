@@ -26,6 +26,9 @@ from tests.proxy import Proxy
 RECORDING_TIME = 20
 """Seconds after the last call by which every record must have been written."""
 
+FEATURES = "[general](+)\natxferdropcall = yes\n"
+"""Without this, Asterisk 22.10 crashes if the next phone answers just as a transfer by keys is completed."""
+
 
 class Storm:
     site = SITE
@@ -46,7 +49,8 @@ class Storm:
         self.traffic = Traffic(self.lab, calls, seed, self.complaints, ["talk"] if sabotage else KINDS)
         self.traffic.on_call = self._measure_memory
         for pbx in pbx_folders(self.lab).values():
-            for name, text in (("extensions.conf", DIALPLAN), ("manager.conf", self.traffic.watch.login)):
+            added = {"extensions.conf": DIALPLAN, "features.conf": FEATURES, "manager.conf": self.traffic.watch.login}
+            for name, text in added.items():
                 with (pbx / "etc" / name).open("a") as file:
                     file.write(text)
         self.faults = self.records = self.judge = None

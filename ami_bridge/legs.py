@@ -282,10 +282,17 @@ class Legs:
         self.bridges.leave(swapped)
         self.bridges.enter(channel, bridge)
         if message["BridgeNumChannels"] != "1":
-            for answered in [ring] if ring and channel in ring.legs else self._rings_on(channel):
+            for answered in self._rings_bridged_by(channel):
                 self.talk(answered)
                 if answered.talking:
                     self._end_legless(answered.caller, Outcome.CANCELLED)
+
+    def _rings_bridged_by(self, channel: str) -> list[Ringing]:
+        """Its peer counts too, since a transfer may have put a channel that we do not know in the caller's place."""
+        for leg in (channel, self.bridges.peer(channel) or ""):
+            if (ring := self._followed.get(leg)) and leg in ring.legs:
+                return [ring]
+        return self._rings_on(channel)
 
     def hangup_request(self, message: Message) -> None:
         """It comes from the side that hung up. The Hangups themselves come in either order.

@@ -37,8 +37,9 @@ def _may_have_missed_answer(offer: Offer) -> bool:
     """Whether a ring that looks cancelled may in fact have been answered.
 
     That is so if AMI has not reported the ring yet, or if we did not choose the agent and so may have come in halfway.
+    It is so too if a transfer has changed the caller, since Asterisk's events may then come in any order.
     """
-    return not offer.dialled or offer.reason == because(Rule.UNSEEN, offer.id.agent)
+    return not offer.dialled or offer.reason == because(Rule.UNSEEN, offer.id.agent) or offer.call.origin.amended
 
 
 class Ledger:

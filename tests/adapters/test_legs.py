@@ -72,3 +72,16 @@ def test_a_ring_after_a_transfer_goes_by_whether_the_customer_withholds_their_nu
     customer = {"Uniqueid": "1.1", "Linkedid": "1.1", "CallerIDNum": "07700900001", "CallerIDName": ""}
     legs.user_event(customer | {"Claim": f"@1.2~1~{agents}~main@~~||1|a", "Presentation": str(customers)})
     assert told[-1].claim.origin.identity == identity
+
+
+def test_an_answer_at_the_instant_of_an_attended_transfer_is_a_talk():
+    """The customer's channel enters the bridge before the transfer that put it there is reported."""
+    told = []
+    legs = Legs(None, told.append)
+    legs.follow_ring(Claim("call", Origin("main", uniqueid="consulting"), rings=1, agents=("a",)))
+    dial = {"Uniqueid": "consulting", "Channel": "PJSIP/102-1", "DestUniqueid": "phone", "DestChannel": "PJSIP/101-2"}
+    legs.dial_begin(dial)
+    legs.dial_end(dial | {"DialStatus": "ANSWER", "Context": "callwheel"})
+    for count, channel in enumerate(("phone", "customer"), 1):
+        legs.bridge_enter({"Uniqueid": channel, "BridgeUniqueid": "bridge", "BridgeNumChannels": str(count)})
+    assert [type(event) for event in told] == [OfferDialled, OfferAnswered]

@@ -155,6 +155,8 @@ class Engine:
         if ended and ended.result is not Result.LOST:
             return
         call = self._ledger.take_up(claim)
+        if call and claim.ring_age:  # A survey found the ring, so a transfer may have gone unseen.
+            call.has_gap = True
         if (
             call is None
             or claim.rings <= call.rings

@@ -93,7 +93,9 @@ def _with_noted_caller(floor: Floor, call: CallRecord, past: PastCall) -> CallRe
     if origin.amended:
         return call
     if origin.identity != noted.identity and past.talk:
-        sticking.undo_talk(floor, _flow_plan(floor, call.flow), origin.identity, floor.agent(past.talk.offer.agent))
+        flow, agent = _flow_plan(floor, call.flow), floor.agent(past.talk.offer.agent)
+        sticking.undo_talk(floor, flow, origin.identity, agent)
+        sticking.after_past_talk(floor, flow, noted.identity, agent, past.talk.ended_at or past.talk.offered_at)
     origin = origin._replace(identity=noted.identity, caller=noted.caller, caller_name=noted.caller_name)
     return call._replace(origin=origin)
 

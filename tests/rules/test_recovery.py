@@ -102,3 +102,19 @@ def test_a_ring_that_was_missed_in_an_outage_is_added_to_a_call_that_goes_on():
     [completed] = published(office, OfferRecord)
     assert (completed.outcome, completed.ended_at, completed.reason) == ("no_answer", NOON + 20, held.reason)
     assert office.engine.floor.agents["b"].offers[0].offered_at == NOON + 20
+
+
+def test_a_talk_that_was_taken_up_halfway_gets_its_caller_from_the_pbxs_notes():
+    """The list of channels can be taken in the middle of a transfer, and then names the agent as the caller."""
+    office = Office(plan({"A": "ab"}, flow("A", sticky=HOUR)))
+    claim = Claim("unseen", Origin("main", None, "pbx", caller="s"), rings=1, agents=("b",), ring_age=2)
+    office.tell(events.OfferDialled(claim))
+    office.tell(events.OfferEnded(claim.offers[0], Outcome.TALKED))
+    record = [one for one in office.records if isinstance(one, CallRecord)][-1]
+    offer = [one for one in office.records if isinstance(one, OfferRecord)][-1]
+    assert record.provisional
+    office.records.clear()
+    noted = replace(claim, origin=Origin("main", "+447700900001", "pbx", caller="07700900001"))
+    office.tell(events.CallRecovered(PastCall(noted, "main", NOON, (talk(claim, "b", NOON, NOON),)), record, [offer]))
+    assert published(office, CallRecord)[-1].origin.caller == "07700900001"
+    assert office.call(caller="+447700900001").talk() == "b"

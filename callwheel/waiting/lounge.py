@@ -1,6 +1,7 @@
 """What a waiting caller hears, and what their keys do."""
 
 import asyncio
+from contextlib import suppress
 from math import ceil
 from weakref import WeakSet
 
@@ -35,6 +36,12 @@ def standing(call: Call, announce: schema.Announce) -> Words:
         minutes = ceil(call.flow.pace * call.position / 60)
         words += ["queue-holdtime", minutes, "queue-minute" if minutes == 1 else "queue-minutes"]
     return words
+
+
+def _ignore_refusal(promising: asyncio.Task[None]) -> None:
+    """A callback can be refused after its caller has moved on. Nobody is left to tell, and it is no fault to log."""
+    with suppress(Problem, asyncio.CancelledError):
+        promising.result()
 
 
 class Lounge:
@@ -95,7 +102,9 @@ class Lounge:
         try:
             if number := await agree_number(keypad, self._callbacks, call, rules, self._router.site.country):
                 # Shielded: once the request is being stored, it must be either confirmed or withdrawn.
-                await asyncio.shield(self._promise(call, number, rules))
+                promising = asyncio.create_task(self._promise(call, number, rules))
+                promising.add_done_callback(_ignore_refusal)
+                await asyncio.shield(promising)
         except Problem:
             await speaker.say("privacy-incorrect")
         finally:

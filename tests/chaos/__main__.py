@@ -20,6 +20,7 @@ CHECKS = {
     "double": "neither the router nor the fallback rings an agent who has a call",
     "held": "no agent is left held",
     "switch": "every acknowledged switch survives",
+    "raised": "the router logs no exception",
     "history": "the history agrees with the phones",
     "queue_log": "queue_log agrees with the phones",
     "cdrs": "the CDRs agree with the phones",

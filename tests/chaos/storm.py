@@ -88,8 +88,7 @@ class Storm:
         if self.traffic.hunted > 0.8 * self.traffic.calls:
             raise Problem("the fallback took nearly every call, so the router was hardly tried")
         for router in self.routers():
-            if raised := [line for line in router.log.read_text().splitlines() if "Traceback" in line]:
-                raise Problem(f"the router raised an exception: {raised[0]}")
+            self.complaints["raised"] += [line for line in router.log.read_text().splitlines() if "Traceback" in line]
         return self
 
     def _measure_memory(self):

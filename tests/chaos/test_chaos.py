@@ -23,3 +23,4 @@ async def test_each_check_fails_when_the_product_is_broken_for_it(tmp_path, chec
     calls = 200 if faults == ["reload"] else 3000  # These must last until the fault; a complaint ends them.
     storm = await Storm(tmp_path, calls=calls, seed=1, faults=faults, sabotage=check, calm=0.5).run()
     assert storm.complaints[check]
+    assert not storm.complaints["raised"]

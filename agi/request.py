@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from agi.session import Session, command
 from agi.speaker import Remote, Speaker
-from asterisk_conf.channel import COUNTED_AS, MISSES, WATCHDOG, Step, Target, Variable
+from asterisk_conf.channel import COUNTED_AS, MISSES, WATCHDOG, Step, Target, Variable, reservation
 from asterisk_conf.claim import ClaimReader, Party, finite, write_ticket
 from asterisk_conf.hooks import Hooks
 from engine.commands import Finish, Hold, Ring
@@ -43,6 +43,7 @@ class Request:
         self._session = session
         self._remote = remote
         self._loop = asyncio.get_running_loop()
+        self._pbx_ahead = finite(pbx_time) - self._loop.time()
         self._admins_limit = self._loop.time() + finite(limit) - finite(pbx_time) if finite(limit) else NEVER
         self._renewal: asyncio.TimerHandle | None = None
         self.on_dropped: Callable[[Request], None] | None = None
@@ -50,8 +51,11 @@ class Request:
         self.on_acknowledged: Callable[[Request], None] | None = None
         session.on_broken = self._broken
 
-    def ring(self, ring: Ring, target: Target | None, hooks: Hooks) -> None:
-        """With no target, the dialplan looks up each of the agents and rings them all."""
+    def ring(self, ring: Ring, target: Target | None, hooks: Hooks, line: int = 0) -> None:
+        """With no target, the dialplan looks up each of the agents and rings them all.
+
+        `line` is how many calls the agent has already.
+        """
         agents, count = "+".join(offer.agent for offer in ring.offers), ring.offers[0].ring
         origin = self.asked.claim.origin
         values: dict[str, object] = {
@@ -70,6 +74,8 @@ class Request:
             values[Variable.OPTIONS] = f"{values[Variable.OPTIONS]}{hooks.shown(origin.number)}"
         if hooks.onward:
             values[Variable.NAME] = ring.ticket.flow
+        if target:  # If we die now, the fallback must not take the agent in the moment before Asterisk dials them.
+            values |= reservation(agents, line, self._loop.time() + self._pbx_ahead)
         if target and target.counted:
             values[Variable.COUNTED] = agents + COUNTED_AS
         if hooks.looks_back:

@@ -107,6 +107,11 @@ class Step(StrEnum):
 DIALLING = (Step.CONTACTS, Step.RING, Step.ALL)
 
 
+def reservation(agent: str, line: int, pbx_time: float) -> dict[str, str]:
+    """What a channel sets to reserve one of an agent's lines, as agents.j2 does. It counts for two seconds at most."""
+    return {f"GROUP({RESERVATIONS})": f"{agent}~{line}~{int(pbx_time)}"}
+
+
 def agent_of_leg(channel: str) -> str | None:
     """Whom the channel of this name is for, if it is one of the legs of a ring_all."""
     exten, found, _ = channel.partition(f"@{LEG_CONTEXT}-")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from itertools import takewhile
 
 from agi.request import Request
 from asterisk_conf.channel import Step
@@ -149,7 +150,8 @@ class Router:
                 pbx, agent = request.asked.claim.origin.pbx, answer.offers[0].agent
                 alone = len(answer.offers) == 1
                 target = target_of(self.site, self.engine.floor, pbx, agent, answer.desk) if alone else None
-                request.ring(answer, target, self._hooks[answer.ticket.flow])
+                earlier = takewhile(lambda offer: offer.id != answer.offers[0], self.engine.floor.agent(agent).offers)
+                request.ring(answer, target, self._hooks[answer.ticket.flow], line=len(list(earlier)))
             case Hold():
                 # The engine may have gone on to ring or end the call in the same breath.
                 if request.hold(answer, self._hooks[answer.ticket.flow]) and answer.call in self.engine.floor.calls:

@@ -1,6 +1,7 @@
 """The FastAGI server against a scripted Asterisk, for what a real one does too rarely to be caught at."""
 
 import asyncio
+import re
 import socket
 
 import pytest
@@ -107,7 +108,8 @@ async def test_an_answer_is_one_command_and_stands_once_acknowledged(desk):
     request, reader, writer = await desk.request()
     assert request.asked.claim.age == 0.25
     request.ring(RING, Target("PJSIP/101", endpoint=True), Hooks())
-    assert (await reader.read()).endswith(b'"call,team,main~team~1000.5~admitted~c~~0,1,a,PJSIP/101,20,,contacts"\n')
+    values = rb'"call,team,main~team~1000.5~admitted~c~~0,1,a,PJSIP/101,20,,a~0~10\d\d,contacts"\n'
+    assert re.fullmatch(rb'SET VARIABLE "[^"]+" ' + values, await reader.read())
     assert not desk.acknowledged
     writer.write(b"200 result=1\nHANGUP\n")
     await until(lambda: desk.acknowledged, "the acknowledgement")

@@ -179,6 +179,17 @@ async def test_an_agent_is_busy_if_any_of_their_devices_is(start):
 
 
 @on_both
+async def test_a_ring_that_the_router_chose_reserves_a_line_as_the_fallback_would(start):
+    site = await start("a", agents={"a": {"capacity": 2}})
+    await site.do("alice dials; bob dials")
+    callers = [one["Channel"] for one in await channels(site) if one["Context"] == "callwheel"]
+    held = [(await site.stage.console.read(f"GROUP({channel.RESERVATIONS})", name)).split("~") for name in callers]
+    assert sorted((agent, line) for agent, line, _ in held) == [("a", "0"), ("a", "1")]
+    now = int(await site.stage.console.read("EPOCH"))
+    assert all(abs(now - int(second)) < 30 for *_, second in held)
+
+
+@on_both
 async def test_nobody_is_rung_twice_at_once_while_routers_die_and_return(start, monkeypatch):
     monkeypatch.setattr(channel, "GRACE", 0)
     site = await start("abcd", agents=EVERY_KIND, waiting=100)

@@ -152,8 +152,9 @@ async def test_without_app_queue_it_is_said_once_and_calls_go_on(start):
     site = await start(prepare=without)
     await site.do("3 short calls to main; expect a, b, c to ring")
     await until(lambda: site.stage.router.log.read_text().count('"event": "call"') == 3, "the calls' summaries")
-    assert site.stage.router.log.read_text().count("queue_log is not being written") == 1
+    await until(lambda: "queue_log is not being written" in site.stage.router.log.read_text(), "the warning")
     assert "app_queue.so is not loaded" in (await run(site, "doctor")).stdout
+    assert site.stage.router.log.read_text().count("queue_log is not being written") == 1
 
 
 async def test_an_imported_queue_routes_calls(tmp_path):

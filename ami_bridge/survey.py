@@ -19,8 +19,8 @@ TRANSFERER = "TRANSFERERNAME"
 """An attended transfer by feature keys sets it, on its Local channel, to the name of the agent's channel."""
 PRESENTATION = "CALLINGPRES"
 OF_A_TRANSFER = TRANSFERER, PRESENTATION, Variable.RING, Variable.TALK
-SETTLED_AFTER = 1.0
-"""Seconds by when a ring has made all of its legs."""
+SETTLED_AFTER = 0.2
+"""Seconds by when a ring has made all of its legs. Until then, an agent whose leg has already gone is held too."""
 OF_THE_RING = Variable.GROUP, Variable.RANG_AT, Variable.ANSWERED_AT
 
 VARIABLES = ",".join([*CLAIM, Variable.NEXT, Variable.WAITED, Variable.RESUME, PEER, *OF_THE_RING, *OF_A_TRANSFER])
